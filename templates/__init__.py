@@ -1,0 +1,1 @@
+"""The layout of each target and report, as jinja2 templates."""

@@ -1,0 +1,39 @@
+"""treec compiles decision trees to exact, readable Python, SQL and Bash."""
+
+from importlib import import_module
+from typing import Any
+
+from treec.ir import DataError, ModelError, OptionError, TreecError, UnsupportedError
+from treec.model import Model
+
+# Imported on first use, so that compiling a model does not wait for numpy.
+_HOMES = {
+    "learn": "treec.learners.api",
+    "prune": "treec.learners.api",
+    "splits": "treec.learners.api",
+    "TreeClassifier": "treec.learners.estimators",
+    "TreeRegressor": "treec.learners.estimators",
+    "load": "treec.loading",
+    "parse": "treec.loading",
+    "convert": "treec.importers.api",
+    "solve": "treec.analysis.api",
+    "compile": "treec.emit.api",
+    "evaluate": "treec.scoring.metrics",
+    "verify": "treec.audit.verify",
+    "check": "treec.audit.check",
+    "diff": "treec.audit.diff",
+    "show": "treec.view.api",
+    "report": "treec.view.api",
+}
+
+__all__ = ["DataError", "Model", "ModelError", "OptionError", "TreecError", "UnsupportedError"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'treec' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_HOMES]

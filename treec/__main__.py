@@ -1,0 +1,3 @@
+from treec.cli.main import main
+
+main()

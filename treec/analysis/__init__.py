@@ -1,0 +1,1 @@
+"""Decision problems: solving them, and their best policy as a model."""

@@ -1,0 +1,1 @@
+"""Evidence about a model: verify, check and diff."""

@@ -1,0 +1,1 @@
+"""Turning a model into the source code of a target."""

@@ -1,0 +1,1 @@
+"""The SQL target and its dialects."""

@@ -1,0 +1,1 @@
+"""Running emitted code in the real interpreter or database."""

@@ -1,0 +1,1 @@
+"""Learning trees from a table."""

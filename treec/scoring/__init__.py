@@ -1,0 +1,1 @@
+"""Predictions, reasons and metrics for whole tables."""

@@ -1,0 +1,1 @@
+"""Models as text, tables, pictures and reports."""
