@@ -1,0 +1,1 @@
+"""treec beside its peers. `docs/benchmarks.md` has the current figures."""
