@@ -1,0 +1,116 @@
+"""Opening a path or standard input. The first bytes decide the format, so a file's name does not matter."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from treec.files import PathLike
+from treec.ir import DataError, did_you_mean
+from treec.tables.delimited import open_delimited
+from treec.tables.memory import arrow_source
+from treec.tables.options import ReadOptions
+from treec.tables.source import CHUNK_ROWS, Chunk, Source, listing
+from treec.tables.totals import refuse_totals
+
+DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+    b"\xfd7zXZ\x00": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: io.BufferedReader(pa.CompressedInputStream(stream, "zstd")),
+}
+PARQUET, ZIP, OLD_EXCEL = b"PAR1\x15", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+
+
+@contextmanager
+def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> Iterator[Source]:
+    name = "standard input" if path == "-" else os.fspath(path)
+    with ExitStack() as stack:
+        with _reading(name):
+            if path == "-":
+                source = _open_stream(sys.stdin.buffer, name, options, needed)
+            elif Path(path).expanduser().is_dir():
+                source = _open_parquet_folder(Path(path).expanduser(), name)
+            else:
+                source = _open_stream(stack.enter_context(Path(path).expanduser().open("rb")), name, options, needed)
+        source.chunks = _guarded(source.chunks, name)
+        if source.is_text:
+            source.chunks = refuse_totals(source.chunks, source)
+        yield source
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        hint = did_you_mean(name, map(str, Path(name).parent.glob("*.*")))
+        raise DataError(f"{name}: there is no such file{hint}") from None
+    except READ_ERRORS as error:
+        cause = getattr(error, "strerror", None) or f"the file is damaged or cut short ({error})"
+        raise DataError(f"{name}: cannot read: {cause}") from None
+
+
+def _guarded(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
+    with _reading(name):
+        yield from chunks
+
+
+def _open_stream(stream: Any, name: str, options: ReadOptions, needed: Collection[str]) -> Source:
+    start = stream.peek(8)
+    if start.startswith(OLD_EXCEL):
+        raise DataError(f"{name}: this is an old or password-protected Excel file; save it as xlsx or CSV")
+    if start.startswith((PARQUET, ZIP)) and not stream.seekable():
+        stream = io.BytesIO(stream.read())  # Both keep their index at the end.
+    if start.startswith(PARQUET):
+        from pyarrow.parquet import ParquetFile
+
+        file = ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+        return arrow_source(name, file.schema_arrow, file.iter_batches(CHUNK_ROWS))
+    if start.startswith(ZIP):
+        archive = zipfile.ZipFile(stream)
+        if "[Content_Types].xml" in archive.namelist():
+            from treec.tables.worksheets import open_worksheet
+
+            return open_worksheet(stream, name, options, needed)
+        stream = _only_member(archive, name)
+    for magic, decompress in DECOMPRESSORS.items():
+        if start.startswith(magic):
+            stream = decompress(stream)
+    return open_delimited(stream, name, options, needed)
+
+
+def _only_member(archive: zipfile.ZipFile, name: str) -> Any:
+    members = [member for member in archive.namelist() if not member.endswith("/") and "__MACOSX" not in member]
+    if "mimetype" in members:
+        raise DataError(f"{name}: this is an OpenDocument file; save it as xlsx or CSV")
+    if len(members) != 1:
+        raise DataError(f"{name}: the archive must hold one table, but holds {listing(members) or 'nothing'}")
+    try:
+        return archive.open(members[0])
+    except RuntimeError as error:  # A password, or a method that zipfile lacks.
+        raise DataError(f"{name}: cannot read: {error}") from None
+
+
+def _open_parquet_folder(path: Path, name: str) -> Source:
+    from pyarrow.dataset import dataset
+
+    try:
+        files = dataset(path, format="parquet", partitioning="hive")
+    except pa.ArrowInvalid:
+        files = None
+    if files is None or not files.files:
+        raise DataError(f"{name}: this is a folder, and only a folder of Parquet files is read as a table")
+    batches = files.to_batches(batch_size=CHUNK_ROWS, batch_readahead=1, fragment_readahead=1)
+    return arrow_source(name, files.schema, batches)

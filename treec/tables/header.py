@@ -1,0 +1,66 @@
+"""Finding the header among the first rows of a text file or a worksheet."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from treec.ir import DataError
+from treec.notices import notice
+from treec.tables.source import counted, fold
+
+SAMPLE_ROWS = 100
+"""How many of the first rows decide the layout."""
+NUMBER_LIKE = re.compile(r"\s*[+-]?[.,]?[0-9][0-9.,]*\s*")
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def find_header(sample: Sequence[Record], needed: Collection[str], name: str, unit: str) -> int:
+    """The header's index: the first row as wide as the table, unless a row beside it has more of the needed names."""
+    rows = [record.cells for record in sample]
+    width = usual_width(map(used_width, rows))
+    if not width:
+        raise DataError(f"{name}: the file is empty")
+    first = next((at for at, row in enumerate(rows) if _spans(row, width)), 0)
+    candidates = [first, *range(first)]
+    if first + 1 < len(rows) and len({*rows[first][1:]} - {""}) < width - 1:  # It may name groups of columns.
+        candidates.append(first + 1)
+    wanted = set(map(fold, needed))
+    matches = {at: len(wanted.intersection(map(fold, rows[at]))) for at in candidates}
+    best = max(candidates, key=matches.__getitem__)
+    if not matches[best] and _looks_like_data(rows[best], rows[best + 1 :]):
+        raise DataError(
+            f"{name}, {unit} {sample[best].line}: this looks like data, not a header; "
+            "if the file has no header, name its columns with --columns"
+        )
+    if above := sum(map(any, rows[:best])):
+        notice(f"{name}: the header is {unit} {sample[best].line}; skipped {counted(above, unit)} above it")
+    return best
+
+
+def used_width(cells: Sequence[str]) -> int:
+    """The number of cells up to the last that holds something."""
+    return next((at for at in range(len(cells), 0, -1) if cells[at - 1].strip()), 0)
+
+
+def usual_width(widths: Iterable[int]) -> int:
+    """The width of the rows that hold most of the cells. Titles and notes are narrow, and a ragged row is alone."""
+    counts = Counter(filter(None, widths))
+    return max(counts, key=lambda width: (counts[width] > 1, counts[width] * width), default=0)
+
+
+def _spans(row: list[str], width: int) -> bool:
+    return used_width(row) >= width and 2 * sum(bool(cell.strip()) for cell in row) >= width
+
+
+def _looks_like_data(row: list[str], below: list[list[str]]) -> bool:
+    """Whether the row has numbers, and has them wherever the next row does. pandas names columns 0, 1, 2."""
+    numbers = [cell for cell in row if NUMBER_LIKE.fullmatch(cell)]
+    if not numbers or not below or numbers == [str(at) for at in range(max(len(numbers), 2))]:
+        return False
+    pairs = zip(row, below[0], strict=False)
+    return all(NUMBER_LIKE.fullmatch(cell) for cell, under in pairs if NUMBER_LIKE.fullmatch(under))

@@ -1,0 +1,135 @@
+"""Deciding what each column of a table holds, when no model says so."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treec.ir import DataError
+from treec.ir.features import MISSING_NUMBER_TEXTS
+from treec.notices import notice
+from treec.tables.batches import WHOLE_WITH_ZEROS, difference
+from treec.tables.columns import as_numbers, encode
+from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice
+from treec.tables.source import Cells, counted, fold, quoted
+
+STRAY_SHARE = 0.02
+"""Words in no more than this share of a column's cells are strays among its numbers."""
+FEW_LEVELS = 12
+"""A column with more distinct numbers than this is a measurement, even if a word or two fill many of its cells."""
+MISSING_LOOKALIKES = {*MISSING_NUMBER_TEXTS, "null", "#n/a"}
+AMOUNT = re.compile(r"[-(]?[$€£¥₹] ?-?[0-9][0-9., ]*\)?|-?[0-9][0-9., ]*\s?[%$€£¥₹]")
+
+
+def infer_columns(
+    texts: Mapping[str, Cells], as_text: Collection[str], reader: NumberReader, place: Callable[[int], str]
+) -> dict[str, Any]:
+    """Each column of text as float64 numbers, booleans or categories."""
+    free = [name for name in texts if name not in as_text]
+    numbers = dict(zip(free, reader.read([texts[name] for name in free]), strict=True))
+    columns: dict[str, Any] = {}
+    for name, cells in texts.items():
+        if name in numbers and _holds_numbers(name, cells, numbers[name], place):
+            columns[name] = numbers[name].values
+        else:
+            categories = _categories(cells, reader.na)
+            booleans = None if name in as_text else _booleans(categories)
+            columns[name] = categories if booleans is None else booleans
+    return columns
+
+
+def _holds_numbers(name: str, cells: Cells, numbers: ReadNumbers, place: Callable[[int], str]) -> bool:
+    """Numbers with a few words among them are an error, since either guess would be wrong for someone."""
+    is_number = ~np.isnan(numbers.values)
+    count, words = np.count_nonzero(is_number), len(numbers.unread)
+    if count and _has_leading_zeros(cells):
+        return False
+    if not words:
+        return True
+    distinct = pc.unique(cells.take(numbers.unread))
+    row, word = int(numbers.unread[0]), distinct[0].as_py()
+    ambiguous = EITHER_WAY.fullmatch(word) and all(map(EITHER_WAY.fullmatch, distinct.to_pylist()))
+    levels = len(np.unique(numbers.values[is_number]))
+    few_words = count > words and words <= max(1, STRAY_SHARE * count)
+    if ambiguous or few_words or (levels > FEW_LEVELS and len(distinct) <= max(2, levels // 20)):
+        raise DataError(
+            f"{place(row)}: {name!r} holds numbers, but here it is {quoted(word)}{advice(word)}"
+            f"; if the column holds categories, add --categorical {name!r}"
+        )
+    if count > words or all(AMOUNT.fullmatch(text.strip()) for text in distinct[:100].to_pylist()):
+        notice(f"{place(row)}: {name!r} is read as categories, because {quoted(word)} is not a plain number")
+    return False
+
+
+def _has_leading_zeros(cells: Cells) -> bool:
+    """Whether some cell is a code such as `007`."""
+    candidates = cells.filter(pc.or_(pc.starts_with(cells, "0"), pc.starts_with(cells, " ")))
+    return bool(pc.any(pc.match_substring_regex(candidates, r"^ *0[0-9]+ *$")).as_py())
+
+
+def _categories(cells: Cells, na: Sequence[str]) -> pd.Categorical:
+    column = encode(cells)
+    texts = [text.strip() for text in column.values]
+    shortened = [whole[1] if (whole := WHOLE_WITH_ZEROS.fullmatch(text)) else text for text in texts]
+    # A spreadsheet writes the code 12 as 12.0. Beside 12.5, it is a name of its own.
+    if not any(re.fullmatch(r"-?[0-9]+[.,][0-9.]+", text) for text in shortened):
+        texts = shortened
+    levels = sorted({*texts} - {"", *na})
+    code_of = {level: code for code, level in enumerate(levels)}
+    codes = np.array([code_of.get(text, -1) for text in texts], np.int32)[column.codes]
+    return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
+
+
+def _booleans(column: pd.Categorical) -> Any:
+    """True and false only. Yes and no stay the user's words, which matters where they are the labels."""
+    spellings = [level.lower() for level in column.categories[:20]]
+    if not spellings or not {*spellings} <= {"true", "false", *MISSING_NUMBER_TEXTS}:
+        return None
+    values = np.array([spelling == "true" for spelling in [*spellings, ""]])[column.codes]
+    missing = np.array([spelling in MISSING_NUMBER_TEXTS for spelling in [*spellings, ""]])[column.codes]
+    return pd.arrays.BooleanArray(values, missing) if missing.any() else values
+
+
+def typed_column(cells: Cells) -> Any:
+    """A column that came with a type, as pandas holds it."""
+    if isinstance(cells, list | np.ndarray):
+        return pd.Series(cells, copy=False).infer_objects()
+    if pa.types.is_decimal(cells.type):
+        return as_numbers(cells)
+    if pa.types.is_string_view(cells.type):
+        cells = cells.cast(pa.large_string())
+    if pa.types.is_dictionary(cells.type) and pa.types.is_string_view(cells.type.value_type):
+        cells = cells.cast(pa.dictionary(pa.int32(), pa.large_string(), cells.type.ordered))
+    return cells.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get if cells.null_count else None)
+
+
+def report_doubtful_categories(name: str, column: pd.Series, place: Callable[[int], str]) -> None:
+    """Say where a category looks like a missing value, or like another category."""
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        if not isinstance(column.dtype, pd.StringDtype):
+            return
+        column = column.astype("category")
+
+    def place_of(level: str) -> str:
+        return place(int(np.argmax(column == level)))
+
+    groups: dict[str, list[str]] = {}
+    for level in column.cat.categories.tolist():
+        if isinstance(level, str) and level:
+            groups.setdefault(fold(level), []).append(level)
+    for folded in sorted(MISSING_LOOKALIKES & groups.keys()):
+        level = groups[folded][0]
+        notice(
+            f"{place_of(level)}: {level!r} in {name!r} is kept as a category; if it means missing, add --na {level!r}"
+        )
+    if twins := [group for group in groups.values() if len(group) > 1]:
+        common, rare, *_ = sorted(twins[0], key=lambda level: -(column == level).sum())
+        others = f" (as do {counted(len(twins) - 1, 'more pair')})" if len(twins) > 1 else ""
+        notice(
+            f"{place_of(rare)}: {quoted(rare)} in {name!r} differs from {quoted(common)} only by "
+            f"{difference(rare, common)}{others}; they are kept as different categories"
+        )

@@ -1,0 +1,103 @@
+"""Tables that a program already holds: pandas, Polars, Arrow, numpy, and lists and dicts."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from treec.ir import DataError
+from treec.tables.source import Cells, Chunk, Source, counted
+
+NAME = "the table"
+
+
+def memory_source(data: Any, array_names: Sequence[str] = ()) -> Source:
+    """`array_names` name the columns of an array, which are otherwise `x0`, `x1` and so on."""
+    if is_pandas(data, "DataFrame"):
+        return _whole(data.columns, lambda at: _cells(data.iloc[:, at]), len(data))
+    if is_pandas(data, "Series"):
+        data = data.to_dict()
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if hasattr(data, "__arrow_c_stream__"):
+        return _from_arrow(data)
+    if hasattr(data, "toarray"):  # A sparse matrix.
+        data = data.toarray()
+    if isinstance(data, Iterable) and not hasattr(data, "__array__") and not isinstance(data, bytes):
+        data = list(data)
+        if data and all(isinstance(row, Mapping) for row in data):
+            keys = list({key: None for row in data for key in row})
+            return _whole(keys, lambda at: [row.get(keys[at]) for row in data], len(data))
+    elif not hasattr(data, "__array__"):
+        raise DataError(
+            f"expected a path, a data frame, an array, dicts or a dict of columns, not {type(data).__name__}"
+        )
+    return _from_array(np.array(data, dtype=object) if isinstance(data, list) else np.asanyarray(data), array_names)
+
+
+def is_pandas(data: object, kind: str) -> bool:
+    return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind))
+
+
+def arrow_source(name: str, schema: Any, batches: Iterable[Any]) -> Source:
+    def chunks() -> Iterator[Chunk]:
+        start = 1
+        for batch in batches:
+            yield Chunk(batch.column, range(start, start + len(batch)))
+            start += len(batch)
+
+    # pandas stores an index with no name as a column.
+    return Source(name, ["" if column.startswith("__index_level_") else column for column in schema.names], chunks())
+
+
+def _whole(names: Iterable[object], column: Any, rows: int) -> Source:
+    return Source(NAME, [str(name) for name in names], iter([Chunk(column, range(1, rows + 1))]))
+
+
+def _from_arrow(data: Any) -> Source:
+    try:
+        table = pa.table(data)
+    except (pa.ArrowException, TypeError) as error:
+        raise DataError(f"{NAME} cannot be read as columns: {error}") from None
+    return _whole(table.column_names, table.column, len(table))
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> Source:
+    values = list(data.values())
+    lengths = {
+        len(value) if hasattr(value, "__len__") and not isinstance(value, str | bytes) else None for value in values
+    }
+    if None in lengths or not values:
+        return _whole(data, lambda at: [values[at]], 1)
+    if len(lengths) > 1:
+        raise DataError(f"{NAME}: the columns differ in length")
+    return _whole(data, lambda at: _cells(values[at]), len(values[0]))
+
+
+def _from_array(array: np.ndarray, names: Sequence[str]) -> Source:
+    if array.dtype.names:
+        return _from_mapping({name: array[name] for name in array.dtype.names})
+    if isinstance(array, np.ma.MaskedArray):
+        array = np.where(array.mask, np.array(None), array.data)
+    if array.shape == (0,):
+        array = array.reshape(0, len(names))
+    if array.ndim != 2:
+        raise DataError(f"an array needs a row for each record, all of one length, but its shape is {array.shape}")
+    if names and array.shape[1] != len(names):
+        raise DataError(
+            f"the array has {counted(array.shape[1], 'column')}, but needs {len(names)}: {', '.join(names)}"
+        )
+    return _whole(names or [f"x{at}" for at in range(array.shape[1])], lambda at: np.asarray(array)[:, at], len(array))
+
+
+def _cells(column: Any) -> Cells:
+    if isinstance(column, np.ndarray | pa.Array | pa.ChunkedArray):
+        return column
+    if is_pandas(column, "Series"):
+        try:
+            return column.to_numpy() if isinstance(column.dtype, np.dtype) else pa.array(column)
+        except (pa.ArrowException, TypeError):  # Sparse, or categories of mixed types.
+            return column.to_numpy(object)
+    return pa.chunked_array(column) if hasattr(column, "__arrow_c_stream__") else list(column)

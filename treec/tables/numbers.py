@@ -1,0 +1,117 @@
+"""Columns of text as numbers: all that `Feature.read` takes, and also decimal commas and grouped thousands."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from treec.ir.features import MISSING_NUMBER_TEXTS, NUMBER_PATTERN
+from treec.tables.source import Cells, dictionary_encoded
+
+GROUP_MARKS = " '\u2019\u00a0\u202f"
+WITH_COMMA = NUMBER_PATTERN.replace(r"\.", ",")
+PATTERNS = {
+    ".": rf"^(?:{NUMBER_PATTERN}|[+-]?[1-9][0-9]{{0,2}}(?:[,{GROUP_MARKS}][0-9]{{3}})+(?:\.[0-9]*)?)$",
+    ",": rf"^(?:{WITH_COMMA}|[+-]?[1-9][0-9]{{0,2}}(?:[.{GROUP_MARKS}][0-9]{{3}})+(?:,[0-9]*)?)$",
+}
+"""A number in lower case, by its decimal mark."""
+EITHER_WAY = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*")
+COMMON_MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan")
+PROBE_CELLS = 32
+
+
+class ReadNumbers(NamedTuple):
+    values: np.ndarray
+    """NaN where the cell is missing or is no number."""
+    unread: np.ndarray
+    """The rows whose cells are neither numbers nor missing."""
+
+
+class NumberReader:
+    """Reads one file's numbers. `1,234` can be read two ways, so its column's other cells decide, or else the file's."""
+
+    def __init__(self, decimal: str | None, likely: str | None = None, na: Sequence[str] = ()) -> None:
+        self.decimal, self.likely, self.na = decimal, likely, na
+        self.marks_seen: set[str] = set()
+
+    def read(self, columns: Sequence[Cells]) -> list[ReadNumbers]:
+        plain = [None if self.decimal == "," else read_plain(cells, self.na) for cells in columns]
+        spelled = {at: _Spellings(cells, self.na) for at, cells in enumerate(columns) if plain[at] is None}
+        if self.decimal is None and ("," in self.marks_seen or any(each.has_commas for each in spelled.values())):
+            spelled = {at: spelled.get(at) or _Spellings(cells, self.na) for at, cells in enumerate(columns)}
+            self.marks_seen.update(*(each.marks for each in spelled.values()))
+        return [
+            self._settle(spelled[at]) if at in spelled or values is None else ReadNumbers(values, np.empty(0, int))
+            for at, values in enumerate(plain)
+        ]
+
+    def _settle(self, spellings: "_Spellings") -> ReadNumbers:
+        point, comma = spellings.fits["."], spellings.fits[","]
+        marks = {self.decimal} if self.decimal else spellings.marks or self.marks_seen
+        if self.decimal:
+            point, comma = point & (self.decimal == "."), comma & (self.decimal == ",")
+        elif marks == {","}:
+            point = point & ~comma
+        elif marks != {"."}:
+            either = point & comma & spellings.holding("," if not marks else "[.,]")
+            point = point & ~either
+            comma = comma if not marks and self.likely == "," else comma & ~either
+        return spellings.numbers(point, comma & ~point)
+
+
+def read_plain(cells: Cells, na: Sequence[str] = ()) -> np.ndarray | None:
+    """The numbers, if all are written as programs write them. Arrow rounds correctly, as `float` does."""
+    missing = pa.array([*COMMON_MISSING, *na], cells.type)
+    try:
+        # A failing cast costs far more for each cell than one that succeeds, so a few cells go first.
+        for part in (cells[:PROBE_CELLS], cells):
+            absent = pc.is_in(part, missing)
+            numbers = pc.cast(pc.if_else(absent, None, part) if pc.any(absent).as_py() else part, pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    # Arrow also takes spellings such as `nan(1)`.
+    return None if pc.any(pc.is_nan(numbers)).as_py() else numbers.to_numpy(zero_copy_only=False)
+
+
+class _Spellings:
+    """A column's distinct cells, and the decimal marks with which each is a number."""
+
+    def __init__(self, cells: Cells, na: Sequence[str]) -> None:
+        encoded = dictionary_encoded(cells)
+        trimmed = pc.utf8_trim_whitespace(encoded.dictionary)
+        self.rows = encoded.indices.to_numpy()
+        self.texts = pc.replace_substring(pc.ascii_lower(trimmed), "\u2212", "-")
+        self.missing = _flags(pc.is_in(self.texts, pa.array(MISSING_NUMBER_TEXTS, cells.type)))
+        self.missing |= _flags(pc.is_in(trimmed, pa.array(na, cells.type)))
+        self.fits = {mark: self.holding(pattern) & ~self.missing for mark, pattern in PATTERNS.items()}
+        point, comma = self.fits["."], self.fits[","]
+        numeric = 2 * np.count_nonzero(point | comma) > np.count_nonzero(~self.missing)
+        self.has_commas = bool(numeric and ((point | comma) & self.holding(",")).any())
+        self.marks = {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if numeric and only.any()}
+
+    def holding(self, pattern: str) -> np.ndarray:
+        return _flags(pc.match_substring_regex(self.texts, pattern))
+
+    def numbers(self, point: np.ndarray, comma: np.ndarray) -> ReadNumbers:
+        values = np.full(len(self.texts), np.nan)
+        for chosen, decimal, group in ((point, ".", ","), (comma, ",", ".")):
+            texts = pc.replace_substring_regex(self.texts.filter(chosen), f"[{group}{GROUP_MARKS}]", "")
+            values[chosen] = pc.cast(pc.replace_substring(texts, decimal, "."), pa.float64()).to_numpy()
+        return ReadNumbers(values[self.rows], np.flatnonzero(~(point | comma | self.missing)[self.rows]))
+
+
+def _flags(booleans: Cells) -> np.ndarray:
+    flags: np.ndarray = booleans.to_numpy(zero_copy_only=False)
+    return flags
+
+
+def advice(cell: str) -> str:
+    """A suffix for the message about a cell that was not read as a number."""
+    if EITHER_WAY.fullmatch(cell):
+        return "; it can be read two ways, so give the decimal mark with --decimal"
+    if any(re.match(pattern, cell.strip()) for pattern in PATTERNS.values()):
+        return "; it does not fit the decimal mark, which --decimal sets"
+    return "" if re.search(r"\d", cell) else f"; if it means missing, add --na {cell.strip()[:60]!r}"
