@@ -1,17 +1,22 @@
 """Reading whole files, and writing them whole or not at all."""
 
+import json
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
-from treec.ir import TreecError, UnsupportedError
+import msgspec
+
+from treec.ir import ModelError, TreecError, UnsupportedError
 from treec.ir.limits import MAX_FILE_BYTES
 
 PathLike = str | os.PathLike[str]
+Decoded = TypeVar("Decoded")
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -24,6 +29,45 @@ def read_bytes(path: PathLike) -> bytes:
     if too_large or len(content) > MAX_FILE_BYTES:
         raise UnsupportedError(f"{path}: the file is larger than {MAX_FILE_BYTES // 10**6} MB, which is the limit")
     return content
+
+
+def read_text(path: PathLike) -> str:
+    content = read_bytes(path)
+    with errors_in(path):
+        return decode_text(content)
+
+
+@contextmanager
+def errors_in(path: PathLike) -> Iterator[None]:
+    """Put the file's name before the message of any error in the block."""
+    try:
+        yield
+    except TreecError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def decode_text(content: bytes, errors: str = "strict") -> str:
+    """A model's or a program's text. A code page is never guessed, as a wrong guess would change its categories."""
+    try:
+        return content.decode(json.detect_encoding(content), errors)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ModelError(f"line {line}: this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def decode_json(text: str, record: type[Decoded]) -> Decoded:
+    """Parse a model's JSON into a typed record, or say where it is wrong."""
+    try:
+        return msgspec.json.decode(text, type=record)
+    except msgspec.ValidationError as error:
+        raise ModelError(f"not a valid model: {error}") from None
+    except msgspec.DecodeError as error:
+        offset = re.search(r" \(byte (\d+)\)", str(error))
+        line = text.encode().count(b"\n", 0, int(offset[1]) if offset else None) + 1
+        cause = str(error).removesuffix(offset[0]) if offset else "the JSON ends too early; the file is truncated"
+        raise ModelError(f"line {line}: {cause}") from None
+    except RecursionError:
+        raise ModelError("the JSON nests far more deeply than any model does") from None
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """The plain interpreter that defines a model's answer. Every faster path and every target is tested against it."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from math import exp, inf
+from operator import add
 from typing import NamedTuple
 
 from treec.ir.guards import truth
@@ -85,7 +87,7 @@ def apply_link(link: Link, scores: Sequence[float]) -> tuple[float, ...]:
         case "softmax":
             top = max(scores)
             powers = [exp(score - top) for score in scores]
-            total = sum(powers)
+            total = reduce(add, powers)  # `sum` rounds differently from one Python to the next.
             return tuple(power / total for power in powers)
 
 

@@ -3,7 +3,8 @@
 Nodes compare by identity, and several branches may lead to the same one.
 """
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
@@ -16,7 +17,8 @@ Result = TypeVar("Result")
 
 
 class Reason(Struct, frozen=True, gc=False):
-    rule: int
+    rule: int | None
+    """`None` where the row reaches none of the stored leaves."""
     text: str
 
 
@@ -112,3 +114,8 @@ def map_leaves(root: Subtree, change: Callable[[Leaf], Subtree]) -> Subtree:
 def count_paths(root: Subtree) -> int:
     """The number of leaves once shared subtrees are written out, which can be astronomical."""
     return fold(root, lambda _: 1, lambda _, counts: sum(counts))
+
+
+def count_uses(order: Iterable[Subtree]) -> Counter[Subtree]:
+    """How many branches lead to each node and leaf, given all of a tree's subtrees."""
+    return Counter(child for subtree in order if isinstance(subtree, Node) for child in subtree.children)

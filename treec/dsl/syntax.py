@@ -1,0 +1,168 @@
+"""From text to a parse tree, with errors that give the line, the column and the cause. Serves both grammars."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from lark import Lark, ParseTree, Token
+from lark.exceptions import UnexpectedCharacters, UnexpectedToken
+from lark.lark import PostLex
+
+from treec.ir import ModelError, did_you_mean
+from treec.ir.phrases import is_bare_name
+
+MAX_BRACKETS = 200
+CURLY_QUOTES = "“”„‟‘’‚«»「」＂"
+TOKEN_WORDS = {
+    "NAME": "a name",
+    "BACKTICKED": "a name",
+    "TEXT": "quoted text",
+    "NUMBER": "a number",
+    "UNSIGNED": "a number",
+    "COMPARATOR": "a comparison",
+    "_NEWLINE": "the end of the line",
+    "_INDENT": "an indented block",
+    "_DEDENT": "the end of the block",
+    "$END": "the end of the file",
+}
+CHARACTER_HINTS = {
+    '"': "this text has no closing quote",
+    "`": "this name has no closing backtick",
+    "'": 'text goes in double quotes, as in "yes"',
+    "=": "to compare, write ==",
+    "&": "write 'and'",
+    "|": "write 'or'",
+    "!": "write 'not' or !=",
+    "[": "a list goes in braces, as in {a, b}",
+    "≥": "write >=",
+    "≤": "write <=",
+    "≠": "write !=",
+}
+
+
+def error_at(token: Token, cause: str) -> ModelError:
+    return ModelError(f"line {token.line}, column {token.column}: {cause}")
+
+
+def parse_text(text: str, grammar: str, start: str = "start") -> ParseTree:
+    """Parse with one of the files in `grammar/`."""
+    parser = _parser(grammar, start)
+    source = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")) + "\n"
+    try:
+        return parser.parse(source)
+    except UnexpectedCharacters as error:
+        cause = CHARACTER_HINTS.get(error.char, f"unexpected {error.char!r}")
+        raise ModelError(f"line {error.line}, column {error.column}: {cause}") from None
+    except UnexpectedToken as error:
+        raise _unexpected(error, parser) from None
+
+
+def text_of(token: Token) -> str:
+    """What a name or a quoted text says, without its quotes and escapes."""
+    if token.type == "NAME":
+        return str(token)
+    inside = token[1:-1]
+    if token.type == "BACKTICKED":
+        inside = re.sub(r'\\.|"', lambda found: {"\\`": "`", '"': '\\"'}.get(found[0], found[0]), inside)
+    try:
+        text: str = json.loads(f'"{inside}"', strict=False)
+        text.encode()
+    except ValueError:
+        raise error_at(token, rf"{token} has a bad escape; as in JSON, a backslash is written \\") from None
+    return text
+
+
+def leading_comment(text: str) -> str:
+    """The comment lines that a file begins with, which describe it."""
+    found = re.match(r"\s*((?:#[^\r\n]*(?:\r\n?|\n))*)", text.removeprefix("\ufeff"))
+    return "\n".join(line[1:].strip() for line in found[1].splitlines()).strip() if found else ""
+
+
+@cache
+def _parser(grammar: str, start: str) -> Lark:
+    return Lark.open_from_package("treec.grammar", grammar, parser="lalr", start=start, postlex=_Layout())
+
+
+class _Layout(PostLex):
+    """Turns indentation into block tokens, and joins lines inside brackets."""
+
+    always_accept = ("_NEWLINE",)
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        indents, brackets = [""], list[Token]()
+        for token in stream:
+            if token.type == "NAME":
+                _check_name(token)
+            elif token in ("(", "{"):
+                brackets.append(token)
+                if len(brackets) > MAX_BRACKETS:
+                    raise error_at(token, f"brackets nest more than {MAX_BRACKETS} deep, which is the limit")
+            elif token in (")", "}"):
+                del brackets[-1:]
+            if token.type != "_NEWLINE":
+                yield token
+            elif not brackets:
+                yield token
+                yield from _block_tokens(token, indents)
+        if brackets:
+            raise error_at(brackets[-1], f"this {brackets[-1]} is never closed")
+
+
+def _block_tokens(newline: Token, indents: list[str]) -> Iterator[Token]:
+    indent = newline.rpartition("\n")[2]
+
+    def token(kind: str) -> Token:
+        return Token(kind, "", line=newline.end_line, column=len(indent) + 1)
+
+    def position(tab: int) -> tuple[int, bool]:
+        """How many open blocks this line ends, and whether it lines up with the next."""
+        width, ended = len(indent.expandtabs(tab)), 0
+        while width < (open_width := len(indents[-1 - ended].expandtabs(tab))):
+            ended += 1
+        return ended, width == open_width
+
+    ended, aligned = position(tab=4)
+    if (other := position(tab=8)) != (ended, aligned) and other[1]:
+        if aligned:
+            raise error_at(token("_DEDENT"), "tabs and spaces are mixed, so the block depends on a tab's width")
+        ended, aligned = other
+    if ended and not aligned:
+        raise error_at(token("_DEDENT"), "this line is not indented like any block around it")
+    if not aligned:
+        indents.append(indent)
+        yield token("_INDENT")
+    for _ in range(ended):
+        indents.pop()
+        yield token("_DEDENT")
+
+
+def _check_name(token: Token) -> None:
+    if not is_bare_name(token):
+        raise error_at(token, _bad_name(token))
+
+
+def _bad_name(name: str) -> str:
+    if any(letter in CURLY_QUOTES for letter in name):
+        return 'curly quotes do not make text; use straight ones, as in "yes"'
+    odd = next(letter for letter in name if not is_bare_name(f"x{letter}") or letter == name[-1])
+    return CHARACTER_HINTS.get(odd, f"unexpected {odd!r}; a name with such a character goes in backticks")
+
+
+def _unexpected(error: UnexpectedToken, parser: Lark) -> ModelError:
+    token, accepted = error.token, error.accepts or error.expected
+    if token.type == "NAME" and not is_bare_name(token):
+        return error_at(token, _bad_name(token))
+    if token.type in ("IF", "RETURN") and accepted & {"_DEDENT", "$END"}:
+        return error_at(token, "a block is one 'return' or one if/elif/else; put this under 'elif' or 'else'")
+    if token.type == "_INDENT":
+        return error_at(token, "this line is indented, but the line before it opens no block")
+    patterns = {terminal.name: terminal.pattern.value for terminal in parser.terminals}
+    keywords = sorted(patterns[name] for name in accepted if name not in TOKEN_WORDS)
+    *others, last = [*map(repr, keywords), *sorted({TOKEN_WORDS[name] for name in accepted if name in TOKEN_WORDS})]
+    found = TOKEN_WORDS[token.type] if token.type[0] in "_$" else repr(str(token))
+    wanted = f"{', '.join(others)} or {last}" if others else last
+    hint = did_you_mean(token, keywords) if token.type == "NAME" else ""
+    if token.line is None:
+        return ModelError("line 1: the file is empty")
+    return error_at(token, f"expected {wanted}, not {found}{hint}")

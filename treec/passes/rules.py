@@ -1,0 +1,153 @@
+"""Rules: the path to each leaf as one guard."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from treec.ir import (
+    NEVER,
+    Categories,
+    Condition,
+    Guard,
+    Label,
+    Leaf,
+    Model,
+    Node,
+    Numbers,
+    Reason,
+    Subtree,
+    UnsupportedError,
+    all_of,
+    conditions_in,
+    count_paths,
+    when_false,
+)
+from treec.ir.boxes import Box, box_guard, chains, narrow, restrict, too_many_rules
+from treec.ir.limits import MAX_RULES
+from treec.ir.phrases import phrase, phrase_value
+from treec.passes.total import UNANSWERED, totalize
+
+MAX_RULE_SIZE = 200
+"""Past this many boundaries and categories, a rule stops repeating that earlier branches were false, so that a list
+of n branches does not take n squared words."""
+
+
+class Rule(Struct, frozen=True):
+    number: int | None
+    """Counts the stored leaves from 1. `None` for a gap or an unknown test."""
+    guard: Guard
+    """Plain: no comparison holds for a missing value."""
+    leaf: Leaf
+    stands_alone: bool = True
+    """If not, the guard describes the leaf's rows only among those that no earlier rule takes."""
+    tree: int = 0
+
+    @property
+    def prediction(self) -> Label | None:
+        return self.leaf.value
+
+    def chains(self) -> list[Box]:
+        """The guard as AND chains, with one condition a feature."""
+        return list(chains(self.guard))
+
+    def __str__(self) -> str:
+        return f"{'if' if self.stands_alone else 'elif'} {phrase(self.guard)} then {phrase_value(self.prediction)}"
+
+    def __repr__(self) -> str:
+        return f"<Rule {self.number}: {self}>"
+
+
+class Path(Struct):
+    """What is known of a row on its way down."""
+
+    box: Box
+    choices: list[Guard]
+    """What else holds, that a box cannot say."""
+    stands_alone: bool = True
+
+    def taking(self, guard: Guard) -> "Path":
+        box = dict(self.box)
+        return Path(box, [*self.choices, *narrow(box, restrict(guard, box))], self.stands_alone)
+
+    def passing(self, guard: Guard, keep_choices: bool) -> "Path":
+        """The path of the rows on which the guard is false. It leaves that unsaid where saying it costs too much."""
+        if self.stands_alone:
+            passed = self.taking(when_false(guard))
+            adds_choices = passed.choices[len(self.choices) :] not in ([], [NEVER])
+            if (keep_choices or not adds_choices) and passed.size() <= MAX_RULE_SIZE:
+                return passed
+        return replace(self, stands_alone=False)
+
+    def size(self) -> int:
+        sets = [*self.box.values(), *(test.values for choice in self.choices for test in conditions_in(choice))]
+        return sum(
+            len(s.cuts) if isinstance(s, Numbers) else len(s.listed) if isinstance(s, Categories) else 1 for s in sets
+        )
+
+    def guard(self) -> Guard:
+        return all_of([box_guard(self.box), *(restrict(choice, self.box) for choice in self.choices)])
+
+
+def trace_rules(root: Subtree, keep_choices: bool = True) -> Iterator[Rule]:
+    """A rule for every path through the total tree, in order. The first whose guard holds gives the tree's answer.
+
+    Without `keep_choices`, a rule does not say that an earlier `a and b` was false, which would double its chains.
+    """
+    if count_paths(root) > MAX_RULES:
+        raise too_many_rules()
+    numbers = count(1)
+    stack = [(root, Path({}, []))]
+    while stack:
+        subtree, path = stack.pop()
+        if isinstance(subtree, Leaf):
+            yield Rule(None if subtree is UNANSWERED else next(numbers), path.guard(), subtree, path.stands_alone)
+            continue
+        total, below = totalize(subtree), []
+        for branch in total.branches:
+            below.append((branch.child, path.taking(branch.guard)))
+            is_plain_split = len(total.branches) == 1 and isinstance(branch.guard, Condition)
+            path = path.taking(when_false(branch.guard)) if is_plain_split else path.passing(branch.guard, keep_choices)
+        stack += [(total.children[-1], path), *reversed(below)]
+
+
+def decision_list(root: Subtree) -> list[Rule]:
+    """The numbered rules, with those for no answer that order makes necessary. A row that fits none has no answer."""
+    kept, order_matters = [], False
+    for rule in reversed(list(trace_rules(root))):
+        if rule.number is not None or (order_matters and rule.guard != NEVER):
+            kept.append(rule)
+            order_matters |= not rule.stands_alone
+    return kept[::-1]
+
+
+def rules_of(model: Model) -> list[Rule]:
+    """One rule for each stored leaf. An ensemble's rules are numbered within each tree."""
+    return [
+        replace(rule, tree=index)
+        for index, tree in enumerate(model.trees)
+        for rule in trace_rules(tree.root)
+        if rule.number is not None
+    ]
+
+
+def explained(model: Model) -> Subtree:
+    """The total tree, with nothing shared and a `Reason` on every leaf."""
+    if model.ensemble is not None:
+        raise UnsupportedError("only a single tree has a rule for each answer, and this model is an ensemble")
+    leaves = [replace(rule.leaf, reason=_reason(rule)) for rule in trace_rules(model.root)]
+    visited, stack = [], [model.root]
+    while stack:
+        subtree = stack.pop()
+        visited.append(total := totalize(subtree) if isinstance(subtree, Node) else None)
+        stack += reversed(total.children) if total else ()
+    built: list[Subtree] = []
+    for total in reversed(visited):
+        built.append(total.with_children([built.pop() for _ in total.children]) if total else leaves.pop())
+    return built[0]
+
+
+def _reason(rule: Rule) -> Reason:
+    text = phrase(rule.guard) if rule.stands_alone else f"no earlier rule applies, and {phrase(rule.guard)}"
+    return Reason(rule.number, text if rule.number else f"no answer where {text}")
