@@ -31,7 +31,7 @@ class ReadNumbers(NamedTuple):
 
 
 class NumberReader:
-    """Reads one file's numbers. `1,234` can be read two ways, so its column's other cells decide, or else the file's."""
+    """Reads one file's numbers. `1,234` can be read two ways, so the rest of its column or file decides."""
 
     def __init__(self, decimal: str | None, likely: str | None = None, na: Sequence[str] = ()) -> None:
         self.decimal, self.likely, self.na = decimal, likely, na

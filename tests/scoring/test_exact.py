@@ -1,0 +1,100 @@
+"""Batch prediction gives the interpreter's answer to the last bit, whichever path it takes."""
+
+import math
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from tests.random_models import random_model, random_rows
+from treec import Model
+from treec.ir import Branch, Condition, Ensemble, Feature, Leaf, Node, Numbers, Tree, answer
+from treec.scoring import scorer
+
+
+@pytest.fixture(params=["interpreter", "kernel"])
+def path(request, monkeypatch):
+    seconds = math.inf if request.param == "interpreter" else -1.0
+    monkeypatch.setattr(scorer, "START_UP_SECONDS", seconds)
+    monkeypatch.setattr(scorer, "PACKING_SECONDS", seconds)
+
+
+def assert_exact(model, rows, data=None, **options):
+    data = rows if data is None else data
+    expected = [answer(model, row) for row in rows]
+    predictions = model.predict(data, **options).tolist()
+    assert [(type(each), each) for each in predictions] == [(type(e.prediction), e.prediction) for e in expected]
+    if model.classes:
+        nothing = [math.nan] * len(model.classes)
+        np.testing.assert_array_equal(model.predict_proba(data), [e.probabilities or nothing for e in expected])
+    if model.ensemble:
+        nothing = [math.nan] * len(model.ensemble.base)
+        raw = model.predict_raw(data).reshape(len(rows), -1)
+        np.testing.assert_array_equal(raw, [e.raw or nothing for e in expected])
+
+
+@pytest.mark.parametrize("ensemble", [False, True])
+def test_random_models(path, ensemble):
+    for seed in range(200):
+        model = random_model(seed, awkward=seed % 2, ensemble=ensemble, depth=3 + seed % 3)
+        assert_exact(model, random_rows(model, seed))
+
+
+CONTAINERS = {
+    "pandas": pd.DataFrame,
+    "pandas objects": lambda rows: pd.DataFrame(rows, dtype=object),
+    "pandas nullable": lambda rows: pd.DataFrame(rows, dtype=object).convert_dtypes(),
+    "pandas categories": lambda rows: pd.DataFrame(rows).astype("category"),
+    "polars": lambda rows: pl.DataFrame(rows),
+    "arrow": lambda rows: pa.concat_tables([pa.Table.from_pylist(rows)[:9], pa.Table.from_pylist(rows)[9:]]),
+    "columns": lambda rows: {name: [row[name] for row in rows] for name in rows[0]},
+    "array": lambda rows: np.array([list(row.values()) for row in rows], object),
+    "tuples": lambda rows: [tuple(row.values()) for row in rows],
+    "texts": lambda rows: pd.DataFrame([{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_every_container(path, container):
+    for seed in range(15):
+        model = random_model(seed, awkward=True, ensemble=seed % 2)
+        rows = random_rows(model, seed)
+        assert_exact(model, rows, CONTAINERS[container](rows))
+
+
+@pytest.mark.parametrize("lowest", [False, True])
+@pytest.mark.parametrize("missing", [False, True])
+def test_any_number_of_cuts_up_to_the_ends_of_the_doubles(path, lowest, missing):
+    cuts = (-math.inf, -sys.float_info.max, -5e-324, 0.0, 1.5, sys.float_info.max)
+    near = [math.nextafter(cut, side) for cut in cuts for side in (-math.inf, cut, math.inf)]
+    for start in range(len(cuts)):
+        for stop in range(start, len(cuts) + 1):
+            test = Condition("x", Numbers(missing, lowest, cuts[start:stop]))
+            model = Model((Feature("x", "number"),), (Tree(Node((Branch(test, Leaf(1.0)),), Leaf(0.0))),))
+            assert_exact(model, [{"x": x} for x in [*near, -0.0, None]])
+
+
+def test_a_long_chain_over_many_categories(path):
+    feature = Feature("code", "code", tuple(range(1500)))
+    branches = tuple(Branch(Condition("code", feature.values_of([n])), Leaf(float(n))) for n in feature.levels)
+    assert_exact(Model((feature,), (Tree(Node(branches)),)), [{"code": n} for n in [*range(-1, 1600, 21), None]])
+
+
+@pytest.mark.parametrize("link", ["sigmoid", "exp"])
+def test_links_do_not_overflow(path, link):
+    split = Node((Branch(Condition("x", Numbers.at_most(0)), Leaf(-800.0)),), Leaf(800.0))
+    model = Model((Feature("x", "number"),), (Tree(split),), ensemble=Ensemble((0.0,), link=link))
+    assert_exact(model, [{"x": -1.0}, {"x": 1.0}])
+
+
+def test_threads_and_runs_of_rows_change_nothing(monkeypatch):
+    monkeypatch.setattr("treec.scoring.compiled.STEPS_FOR_A_THREAD", 1)
+    model = random_model(7, ensemble=True, depth=5)
+    rows = random_rows(model, 7, 101)
+    frame = pd.concat([pd.DataFrame(rows)] * 300)
+    expected = [answer(model, row).prediction for row in rows] * 300
+    assert len(set(expected)) > 1
+    assert model.predict(frame, threads=3).tolist() == model.predict(frame, threads=1).tolist() == expected

@@ -1,0 +1,136 @@
+"""Running packed trees on a batch, a few thousand rows at a time so that the work stays in the cache."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
+
+import numba
+import numpy as np
+
+from treec.ir import Answer, Ensemble, Model, Subtree
+from treec.scoring import kernels
+from treec.scoring.answers import Answers
+from treec.scoring.packing import LANE_ROWS, LANE_STRIDE, UNLISTED, PackedTrees
+from treec.tables.batches import Batch
+from treec.tables.columns import Coded
+
+STEPS_FOR_A_THREAD = 2_000_000
+
+
+class CompiledTrees:
+    def __init__(self, roots: Sequence[Subtree]) -> None:
+        self.packed = PackedTrees(roots)
+
+    def find_leaves(self, batch: Batch, threads: int | None = None) -> np.ndarray:
+        """For each tree and row, an index into `packed.leaves`."""
+        leaves = np.empty((len(self.packed.walks), batch.size), np.uint32)
+
+        def work(lanes: np.ndarray, rows: slice) -> None:
+            for walk, found in zip(self.packed.walks, leaves, strict=True):
+                kernels.find_leaves(self.packed.steps, walk, lanes, found[rows])
+
+        self._run(batch, work, threads)
+        return leaves
+
+    def _run(self, batch: Batch, work: Callable[[np.ndarray, slice], None], threads: int | None) -> None:
+        """Call `work` with the lanes of each run of rows. Runs are independent, so threads change no answer."""
+        renumbered = {
+            name: np.array([self.packed.codes[name].get(value, UNLISTED) for value in column.values], np.uint64)
+            for name, column in batch.columns.items()
+            if isinstance(column, Coded) and name in self.packed.codes
+        }
+        starts = iter(range(0, batch.size, LANE_ROWS))
+
+        def worker() -> None:
+            lanes = np.zeros((max(len(self.packed.lanes), 1), LANE_STRIDE))
+            for start in starts:
+                rows = slice(start, min(start + LANE_ROWS, batch.size))
+                for (name, negated), index in self.packed.lanes.items():
+                    column, lane = batch.columns[name], lanes[index, : rows.stop - start]
+                    if isinstance(column, Coded):
+                        renumbered[name].take(column.codes[rows], out=lane.view(np.uint64), mode="clip")
+                    elif negated:
+                        np.negative(column[rows], out=lane, dtype=float)
+                    else:
+                        lane[:] = column[rows]
+                work(lanes.ravel(), rows)
+
+        useful = batch.size * int(self.packed.walks[:, 1].sum()) // STEPS_FOR_A_THREAD
+        helpers = min(threads or numba.config.NUMBA_NUM_THREADS, useful, -(-batch.size // LANE_ROWS)) - 1
+        with ThreadPoolExecutor(max(helpers, 1)) as pool:
+            running = [pool.submit(worker) for _ in range(helpers)]
+            try:
+                worker()
+            finally:
+                list(starts)  # After Ctrl-C, this leaves the other threads nothing to do.
+            for future in running:
+                future.result()
+
+
+class CompiledModel(CompiledTrees):
+    def __init__(self, model: Model) -> None:
+        super().__init__([tree.root for tree in model.trees])
+        self.ensemble, self.classes = model.ensemble, len(model.classes)
+        if model.ensemble is None:
+            self.of_leaves = Answers.of(
+                model, [Answer(leaf.value, model.scores_of(leaf)) for leaf in self.packed.leaves]
+            )
+        else:
+            self.outputs = np.array([-1 if tree.output is None else tree.output for tree in model.trees])
+            self.amounts = self._amounts(model)
+
+    def _amounts(self, model: Model) -> np.ndarray:
+        """What each leaf adds. NaN stands for no answer, and spoils the sum."""
+        amounts = np.full((len(self.packed.leaves), self.classes if self.outputs.min() < 0 else 1), np.nan)
+        trees = np.searchsorted(self.packed.walks[:, 0], np.arange(len(amounts))).tolist()
+        for at, (leaf, index) in enumerate(zip(self.packed.leaves, trees, strict=True)):
+            if leaf.value is not None:
+                tree = model.trees[index]
+                scores = model.scores_of(leaf) if tree.output is None else (float(leaf.value),)
+                amounts[at] = [tree.weight * score for score in scores or ()]
+        return amounts
+
+    def answers(self, batch: Batch, threads: int | None) -> Answers:
+        if self.ensemble is None:
+            return self.of_leaves._replace(entries=self.find_leaves(batch, threads)[0])
+        totals = np.tile(np.array(self.ensemble.base, float), (batch.size, 1))
+
+        def work(lanes: np.ndarray, rows: slice) -> None:
+            kernels.add_leaves(self.packed.steps, self.packed.walks, lanes, self.outputs, self.amounts, totals[rows])
+
+        self._run(batch, work, threads)
+        with np.errstate(all="ignore"):
+            return _combine(self.ensemble, self.classes, totals)
+
+
+def _combine(ensemble: Ensemble, classes: int, raw: np.ndarray) -> Answers:
+    raw /= ensemble.divisor
+    unanswered = np.isnan(reduce(np.maximum, raw.T))
+    raw[unanswered] = np.nan
+    if not classes:
+        return Answers(_link(ensemble, raw)[:, 0], None, raw)
+    two_sided = raw.shape[1] < classes
+    if two_sided:
+        winners = (raw[:, 0] > 0 if ensemble.ties == "first" else raw[:, 0] >= 0).astype(np.intp)
+    else:
+        winners = raw.argmax(axis=1) if ensemble.ties == "first" else classes - 1 - raw[:, ::-1].argmax(axis=1)
+    winners[unanswered] = classes
+    linked = _link(ensemble, raw)
+    return Answers(winners, np.hstack([1.0 - linked, linked]) if two_sided else linked, raw)
+
+
+def _link(ensemble: Ensemble, raw: np.ndarray) -> np.ndarray:
+    scores: np.ndarray = ensemble.scale * raw
+    match ensemble.link:
+        case "sigmoid":
+            kernels.exponentiate(np.negative(scores, out=scores))
+            return 1.0 / (1.0 + scores)
+        case "exp":
+            kernels.exponentiate(scores)
+        case "signed_square":
+            scores *= np.abs(scores)
+        case "softmax":
+            scores -= reduce(np.maximum, scores.T)[:, None]
+            kernels.exponentiate(scores)
+            scores /= reduce(np.add, scores.T)[:, None].copy()
+    return scores

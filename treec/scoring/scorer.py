@@ -1,0 +1,108 @@
+"""Choosing between the interpreter and the kernels, which give the same answers."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from msgspec.structs import replace
+
+from treec.ir import Categories, Feature, Leaf, Model, Node, Row, Subtree, answer, bottom_up, conditions_in, find_leaf
+from treec.scoring.answers import Answers
+from treec.tables.api import Batch, ReadOptions, is_path, read_batches
+from treec.tables.batches import Unseen
+
+if TYPE_CHECKING:
+    from treec.scoring.compiled import CompiledModel, CompiledTrees
+
+Result = TypeVar("Result")
+
+START_UP_SECONDS = 0.4
+"""About what it costs to import numba and load the kernels."""
+PACKING_SECONDS = 0.01
+TRIAL_ROWS = 8
+
+
+class Budget:
+    """Lets the interpreter work until it has cost as much as starting the kernels would."""
+
+    def __init__(self) -> None:
+        self.spent = 0.0
+
+    def interpret(self, batch: Batch, work: Callable[[Row], Result]) -> list[Result] | None:
+        """The result for each row, or `None` if that would take too long."""
+        limit = PACKING_SECONDS if "treec.scoring.kernels" in sys.modules else START_UP_SECONDS
+        if self.spent > limit:
+            return None
+        start = time.thread_time()
+        results = [work(row) for row in batch.rows(slice(TRIAL_ROWS))]
+        self.spent += (time.thread_time() - start) * batch.size / max(len(results), 1)
+        if self.spent > limit and batch.size > TRIAL_ROWS:
+            return None
+        return results + [work(row) for row in batch.rows(slice(TRIAL_ROWS, None))]
+
+
+_BUDGETS: "WeakKeyDictionary[Model, Budget]" = WeakKeyDictionary()
+_COMPILED: "WeakKeyDictionary[Model, CompiledModel]" = WeakKeyDictionary()
+
+
+def score(model: Model, batch: Batch, threads: int | None = None) -> Answers:
+    if model not in _COMPILED:
+        answers = _BUDGETS.setdefault(model, Budget()).interpret(batch, lambda row: answer(model, row))
+        if answers is not None:
+            return Answers.of(model, answers)
+        from treec.scoring.compiled import CompiledModel
+
+        _COMPILED[model] = CompiledModel(model)
+    return _COMPILED[model].answers(batch, threads)
+
+
+class LeafFinder:
+    """Finds the leaves that rows reach. Leaves with the same outcome may stand for each other."""
+
+    def __init__(self, roots: Sequence[Subtree]) -> None:
+        self.roots, self.budget = roots, Budget()
+        self.compiled: CompiledTrees | None = None
+
+    def find(self, batch: Batch) -> tuple[list[Leaf], np.ndarray]:
+        """Some leaves and, for each tree and row, an index among them."""
+        if self.compiled is None:
+            found = self.budget.interpret(batch, lambda row: [find_leaf(root, row) for root in self.roots])
+            if found is not None:
+                indices = np.arange(batch.size * len(self.roots)).reshape(batch.size, len(self.roots))
+                return [leaf for leaves in found for leaf in leaves], indices.T
+            from treec.scoring.compiled import CompiledTrees
+
+            self.compiled = CompiledTrees(self.roots)
+        return self.compiled.packed.leaves, self.compiled.find_leaves(batch)
+
+
+def read_inputs(
+    model: Model,
+    data: Any,
+    options: ReadOptions,
+    unseen: Unseen,
+    *,
+    also: Sequence[Feature] = (),
+    keep: Sequence[str] = (),
+) -> Iterator[Batch]:
+    """The model's inputs. People type files, so only a file's categories are checked against the known ones."""
+    if is_path(data):
+        return read_batches(data, [*_with_tested_levels(model), *also], options, keep=keep, unseen=unseen)
+    names = [feature.name for feature in model.features]
+    return read_batches(data, [*model.inputs, *also], options, keep=keep, array_names=names)
+
+
+def _with_tested_levels(model: Model) -> list[Feature]:
+    """The inputs, where a text with no declared list knows the categories that its tests name."""
+    tested: dict[str, set[str]] = {
+        each.name: set() for each in model.inputs if each.kind == "category" and not each.levels
+    }
+    for tree in model.trees if tested else ():
+        guards = [branch.guard for node in bottom_up(tree.root) if isinstance(node, Node) for branch in node.branches]
+        for condition in (condition for guard in guards for condition in conditions_in(guard)):
+            if condition.feature in tested and isinstance(condition.values, Categories):
+                tested[condition.feature] |= condition.values.listed
+    return [replace(each, levels=each.levels or tuple(sorted(tested.get(each.name, ())))) for each in model.inputs]
