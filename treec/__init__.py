@@ -22,6 +22,7 @@ _HOMES = {
     "verify": "treec.audit.verify",
     "check": "treec.audit.check",
     "diff": "treec.audit.diff",
+    "rules": "treec.view.api",
     "show": "treec.view.api",
     "report": "treec.view.api",
 }

@@ -36,7 +36,11 @@ def describe(model: Model, target: str, columns: Sequence[str], raw: bool) -> li
         *(f"  - {name:{width}}  {_describe_input(feature)}" for name, feature in zip(names, model.inputs, strict=True)),
         f"Out: {', '.join(map(phrase_name, columns))}",
         f"  - {RAW_ANSWER if raw else _describe_answer(model)}",
-        *(["  - no answer, where one depends on an input that is absent or not listed"] if _can_refuse(model) else []),
+        *(
+            ["  - no answer, where it would depend on a required input that is missing, or on an unlisted value"]
+            if _can_refuse(model)
+            else []
+        ),
     ]
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from treec.emit.header import describe
-from treec.ir import Leaf, Model, OptionError, Subtree, Tree, format_value, map_leaves
+from treec.ir import Leaf, Model, OptionError, Tree, format_value, map_leaves
 from treec.passes.arrange import arrange
 from treec.passes.flatten import flatten
 from treec.passes.graph import share
@@ -74,9 +74,9 @@ class Program:
         An ensemble's weights are multiplied into the leaves: its `value` is what to add to the tree's `output` or,
         where that is `None`, its `scores` are what to add to each. See `arrange` for `max_nesting`.
         """
-        return [Tree(self._shape(self.simplified(tree), max_nesting), 1.0, tree.output) for tree in self.model.trees]
+        return [self.shaped(self.simplified(tree), max_nesting) for tree in self.model.trees]
 
-    def simplified(self, tree: Tree) -> Subtree:
+    def simplified(self, tree: Tree) -> Tree:
         """One of the model's trees as in `trees`, but in no style yet."""
 
         def strip(leaf: Leaf) -> Leaf:
@@ -91,11 +91,12 @@ class Program:
         root = explained(self.model) if self.explain else tree.root
         if self.merge and self.style != "rules":
             # Share first: simplifying equal subtrees along different paths could make them differ.
-            return merge(simplify(share(map_leaves(root, strip))))
-        return simplify(root, strip)
+            return Tree(merge(simplify(share(map_leaves(root, strip)))), 1.0, tree.output)
+        return Tree(simplify(root, strip), 1.0, tree.output)
 
-    def _shape(self, root: Subtree, max_nesting: int) -> Subtree:
-        return flatten(root, self.merge) if self.style == "rules" else arrange(root, max_nesting)
+    def shaped(self, simplified: Tree, max_nesting: int = READABLE_NESTING) -> Tree:
+        root = simplified.root
+        return simplified.with_root(flatten(root, self.merge) if self.style == "rules" else arrange(root, max_nesting))
 
 
 def answer_columns(model: Model) -> tuple[Column, tuple[Column, ...], tuple[Column, ...]]:

@@ -8,9 +8,11 @@ import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from treec.emit.header import read_stamp
 from treec.emit.targets import find_target
 from treec.engines.engine import Cells, CodeError, Engine
 from treec.ir import Feature, Row, format_value
@@ -56,17 +58,22 @@ class PythonEngine(ScriptEngine):
 
     def run(self, source: str, features: Sequence[Feature], rows: Sequence[Row]) -> list[Sequence[Cells]]:
         filtered = super().run(source, features, rows)
+        if (stamp := read_stamp(source)) and stamp.raw:  # Then its `prediction` is not that of the functions.
+            return filtered
         with self._saved(source) as script:
             caller = Path(__file__).with_name("python_caller.py")
-            called = self._call([str(caller), script], json.dumps([dict(row) for row in rows]))
-        return [*filtered, *json.loads(called)]
+            called = json.loads(self._call([str(caller), script], json.dumps([dict(row) for row in rows])))
+        names = [f"p_{format_value(label)}" for label in called.pop("classes")]
+        scores = [dict(zip_longest(names, row or ())) for row in called.pop("predict_proba", ())]
+        answers: list[Sequence[Cells]] = [[{"prediction": label} for label in labels] for labels in called.values()]
+        return [*filtered, *answers, *([scores] if scores else [])]
 
 
 def _as_csv(features: Sequence[Feature], rows: Sequence[Row]) -> str:
     """With a column that no model reads, so that a row is never an empty line."""
     names = [feature.name for feature in features]
     text = io.StringIO()
-    writer = csv.writer(text)
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(["_treec_row", *names])
     writer.writerows([number, *(format_value(row[name]) for name in names)] for number, row in enumerate(rows, 1))
     return text.getvalue()

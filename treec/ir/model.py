@@ -8,9 +8,10 @@ from typing import Literal
 from msgspec import Struct
 
 from treec.ir.features import Feature
-from treec.ir.guards import Condition, conditions_in
-from treec.ir.nodes import Label, Leaf, Node, Subtree, bottom_up
+from treec.ir.guards import Condition
+from treec.ir.nodes import Label, Leaf, Subtree, conditions_below
 from treec.ir.training import Training
+from treec.ir.values import Categories
 
 Link = Literal["identity", "sigmoid", "softmax", "exp", "signed_square"]
 
@@ -71,16 +72,22 @@ class Model:
     @cached_property
     def inputs(self) -> tuple[Feature, ...]:
         """The features that some guard tests. Wherever inputs go by name, only these are needed."""
-        tested: set[str] = set()
-        for tree in self.trees:
-            for node in bottom_up(tree.root):
-                if isinstance(node, Node):
-                    for branch in node.branches:
-                        if isinstance(branch.guard, Condition):
-                            tested.add(branch.guard.feature)
-                        else:
-                            tested.update(condition.feature for condition in conditions_in(branch.guard))
+        tested = {condition.feature for condition in self.conditions}
         return tuple(feature for feature in self.features if feature.name in tested)
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """Every condition of every tree."""
+        return [condition for tree in self.trees for condition in conditions_below(tree.root)]
+
+    @cached_property
+    def known_categories(self) -> dict[str, frozenset[str | int]]:
+        """For each input that is a category or a code, its levels and whatever else its conditions list."""
+        known = {feature.name: set(feature.levels) for feature in self.inputs if feature.kind in ("category", "code")}
+        for condition in self.conditions if known else ():
+            if isinstance(condition.values, Categories):
+                known[condition.feature] |= condition.values.listed
+        return {name: frozenset(listed) for name, listed in known.items()}
 
     def scores_of(self, leaf: Leaf) -> tuple[float, ...] | None:
         """A score for each class, or `None` if the leaf gives no answer."""

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from treec.ir.guards import Guard
+from treec.ir.guards import Condition, Guard, conditions_in
 from treec.ir.training import Stats
 
 Label = str | bool | int | float
@@ -109,6 +109,15 @@ def fold(root: Subtree, on_leaf: Callable[[Leaf], Result], on_node: Callable[[No
 
 def map_leaves(root: Subtree, change: Callable[[Leaf], Subtree]) -> Subtree:
     return fold(root, change, Node.with_children)
+
+
+def conditions_below(root: Subtree) -> list[Condition]:
+    found: list[Condition] = []
+    for node in bottom_up(root):
+        if isinstance(node, Node):
+            for branch in node.branches:
+                found += (branch.guard,) if isinstance(branch.guard, Condition) else conditions_in(branch.guard)
+    return found
 
 
 def count_paths(root: Subtree) -> int:

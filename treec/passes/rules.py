@@ -112,10 +112,10 @@ def trace_rules(root: Subtree, keep_choices: bool = True) -> Iterator[Rule]:
         stack += [(total.children[-1], path), *reversed(below)]
 
 
-def decision_list(root: Subtree) -> list[Rule]:
+def decision_list(root: Subtree, keep_choices: bool = True) -> list[Rule]:
     """The numbered rules, with those for no answer that order makes necessary. A row that fits none has no answer."""
     kept, order_matters = [], False
-    for rule in reversed(list(trace_rules(root))):
+    for rule in reversed(list(trace_rules(root, keep_choices))):
         if rule.number is not None or (order_matters and rule.guard != NEVER):
             kept.append(rule)
             order_matters |= not rule.stands_alone

@@ -11,12 +11,9 @@ from treec.ir import (
     Feature,
     Leaf,
     Model,
-    Node,
     OptionError,
     Subtree,
     UnsupportedError,
-    bottom_up,
-    conditions_in,
     count_paths,
 )
 from treec.ir.boxes import too_many_rules
@@ -60,9 +57,7 @@ def _is_hand_written(model: Model) -> bool:
             return not test.unknown
         return (test.unknown or None) == (unknowns[test.feature] or None)
 
-    nodes = [node for node in bottom_up(model.root) if isinstance(node, Node)]
-    tests = (test for node in nodes for branch in node.branches for test in conditions_in(branch.guard))
-    return any(unknowns.values()) and all(map(reads_back, tests))
+    return any(unknowns.values()) and all(map(reads_back, model.conditions))
 
 
 def _type_of(feature: Feature) -> str:
