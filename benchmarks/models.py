@@ -53,6 +53,11 @@ def _estimator(kind: str, task: Task) -> Any:
             "LGBM",
             {"n_estimators": 100, "max_depth": 6, "num_leaves": 64, "verbose": -1, "n_jobs": 1},
         ),
-        KINDS[4]: (xgboost, "XGB", {"n_estimators": 100, "max_depth": 6, "n_jobs": 1}),
+        # m2cgen cannot read the defaults for these last two.
+        KINDS[4]: (
+            xgboost,
+            "XGB",
+            {"n_estimators": 100, "max_depth": 6, "n_jobs": 1, "base_score": 0.5, "num_parallel_tree": 1},
+        ),
     }[kind]
     return getattr(library, name + ("Classifier" if task == "classes" else "Regressor"))(random_state=0, **options)

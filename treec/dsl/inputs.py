@@ -33,11 +33,13 @@ def number_of(token: Token) -> float:
 class Inputs:
     def __init__(self, features: Sequence[Feature] = ()) -> None:
         self.features = {feature.name: feature for feature in features}
+        self.lines: dict[str, int] = {}
 
     def declare(self, name: Token, kind: Token | Sequence[Token], optional: bool) -> None:
         text = text_of(name)
         if not text or text in self.features:
             raise error_at(name, f"the input {text!r} is declared twice" if text else "a name cannot be empty")
+        self.lines[text] = name.line or 0
         if not isinstance(kind, Token):
             self.features[text] = _listed_feature(name, kind, optional)
         elif kind in KINDS:

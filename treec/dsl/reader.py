@@ -34,7 +34,9 @@ def read_tree(text: str) -> Model:
     root = _build(body, inputs, answers)
     name = text_of(title.children[0]) if title else "model"
     features = tuple(inputs.features.values())
-    return Model(features, (Tree(root),), answers.classes, name=name, description=leading_comment(text))
+    return Model(
+        features, (Tree(root),), answers.classes, name=name, description=leading_comment(text), input_lines=inputs.lines
+    )
 
 
 def read_guard(text: str, features: Sequence[Feature]) -> Guard:

@@ -90,7 +90,7 @@ class _Layout(PostLex):
     always_accept = ("_NEWLINE",)
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        indents, brackets = [""], list[Token]()
+        indents, brackets, previous = [""], list[Token](), ""
         for token in stream:
             if token.type == "NAME":
                 _check_name(token)
@@ -104,37 +104,33 @@ class _Layout(PostLex):
                 yield token
             elif not brackets:
                 yield token
-                yield from _block_tokens(token, indents)
+                yield from _block_tokens(token, indents, opens_block=previous == ":")
+            previous = token
         if brackets:
             raise error_at(brackets[-1], f"this {brackets[-1]} is never closed")
 
 
-def _block_tokens(newline: Token, indents: list[str]) -> Iterator[Token]:
+def _block_tokens(newline: Token, indents: list[str], opens_block: bool) -> Iterator[Token]:
+    """A tab may be 4 or 8 columns wide, as long as only one of the two readings makes sense."""
     indent = newline.rpartition("\n")[2]
+    place = Token("", "", line=newline.end_line, column=len(indent) + 1)
+    readings = [_depth_change(indent, indents, tab) for tab in (4, 8)]
+    sensible = {change for change in readings if change is not None and (change > 0) == opens_block}
+    if len(sensible) > 1:
+        raise error_at(place, "tabs and spaces are mixed, so this line's block depends on the width of a tab")
+    change = sensible.pop() if sensible else readings[0]
+    if change is None:
+        raise error_at(place, "this line is not indented like any block around it")
+    indents[len(indents) + min(change, 0) :] = [indent] * change
+    yield from [place.update("_INDENT" if change > 0 else "_DEDENT")] * abs(change)
 
-    def token(kind: str) -> Token:
-        return Token(kind, "", line=newline.end_line, column=len(indent) + 1)
 
-    def position(tab: int) -> tuple[int, bool]:
-        """How many open blocks this line ends, and whether it lines up with the next."""
-        width, ended = len(indent.expandtabs(tab)), 0
-        while width < (open_width := len(indents[-1 - ended].expandtabs(tab))):
-            ended += 1
-        return ended, width == open_width
-
-    ended, aligned = position(tab=4)
-    if (other := position(tab=8)) != (ended, aligned) and other[1]:
-        if aligned:
-            raise error_at(token("_DEDENT"), "tabs and spaces are mixed, so the block depends on a tab's width")
-        ended, aligned = other
-    if ended and not aligned:
-        raise error_at(token("_DEDENT"), "this line is not indented like any block around it")
-    if not aligned:
-        indents.append(indent)
-        yield token("_INDENT")
-    for _ in range(ended):
-        indents.pop()
-        yield token("_DEDENT")
+def _depth_change(indent: str, indents: list[str], tab: int) -> int | None:
+    """1 if the line opens a block, minus the number of blocks that it ends, or `None` if it lines up with none."""
+    width, ended = len(indent.expandtabs(tab)), 0
+    while width < (open_width := len(indents[-1 - ended].expandtabs(tab))):
+        ended += 1
+    return -ended if width == open_width else None if ended else 1
 
 
 def _check_name(token: Token) -> None:
@@ -155,6 +151,8 @@ def _unexpected(error: UnexpectedToken, parser: Lark) -> ModelError:
         return error_at(token, _bad_name(token))
     if token.type in ("IF", "RETURN") and accepted & {"_DEDENT", "$END"}:
         return error_at(token, "a block is one 'return' or one if/elif/else; put this under 'elif' or 'else'")
+    if token.type == "IF" and accepted == {"COLON"}:
+        return error_at(token, "'else if' is written 'elif'")
     if token.type == "_INDENT":
         return error_at(token, "this line is indented, but the line before it opens no block")
     patterns = {terminal.name: terminal.pattern.value for terminal in parser.terminals}

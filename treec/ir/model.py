@@ -1,7 +1,7 @@
 """A model: features, classes, trees and how the trees combine."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -62,6 +62,8 @@ class Model:
     """The name of what is predicted."""
     description: str = ""
     training: Training | None = None
+    input_lines: Mapping[str, int] = field(default_factory=dict)
+    """Where a hand-written tree declares each input."""
 
     @property
     def root(self) -> Subtree:

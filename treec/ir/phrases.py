@@ -48,6 +48,11 @@ def phrase_set(values: Iterable[object]) -> str:
     return "{" + ", ".join(map(phrase_value, values)) + "}"
 
 
+def counted(number: float, noun: str, plural: str = "") -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,.10g} {noun if number == 1 else plural or noun + 's'}"
+
+
 class _Phraser(Speller):
     def compare(self, feature: str, operator: str, number: float) -> Term:
         return f"{phrase_name(feature)} {operator} {format_value(number)}"

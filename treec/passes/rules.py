@@ -20,6 +20,7 @@ from treec.ir import (
     Subtree,
     UnsupportedError,
     all_of,
+    any_of,
     conditions_in,
     count_paths,
     when_false,
@@ -136,18 +137,29 @@ def explained(model: Model) -> Subtree:
     """The total tree, with nothing shared and a `Reason` on every leaf."""
     if model.ensemble is not None:
         raise UnsupportedError("only a single tree has a rule for each answer, and this model is an ensemble")
-    leaves = [replace(rule.leaf, reason=_reason(rule)) for rule in trace_rules(model.root)]
-    visited, stack = [], [model.root]
+    rules = iter(rules_of(model))
+    visited: list[Subtree] = []
+    stack = [model.root]
     while stack:
         subtree = stack.pop()
-        visited.append(total := totalize(subtree) if isinstance(subtree, Node) else None)
-        stack += reversed(total.children) if total else ()
+        if isinstance(subtree, Node):
+            subtree = totalize(subtree, _explained_refusal)
+            stack += reversed(subtree.children)
+        elif subtree.reason is None:
+            rule = next(rules)
+            text = phrase(rule.guard) if rule.stands_alone else f"no earlier rule applies, and {phrase(rule.guard)}"
+            subtree = replace(subtree, reason=Reason(rule.number, text))
+        visited.append(subtree)
     built: list[Subtree] = []
-    for total in reversed(visited):
-        built.append(total.with_children([built.pop() for _ in total.children]) if total else leaves.pop())
+    for subtree in reversed(visited):
+        built.append(
+            subtree.with_children([built.pop() for _ in subtree.children]) if isinstance(subtree, Node) else subtree
+        )
     return built[0]
 
 
-def _reason(rule: Rule) -> Reason:
-    text = phrase(rule.guard) if rule.stands_alone else f"no earlier rule applies, and {phrase(rule.guard)}"
-    return Reason(rule.number, text if rule.number else f"no answer where {text}")
+def _explained_refusal(unknown: Guard | None) -> Leaf:
+    if unknown is None:
+        return Leaf(None, reason=Reason(None, "no answer: no branch takes this row"))
+    cause = any_of(Condition(test.feature, test.unknown) for test in conditions_in(unknown) if test.unknown)
+    return Leaf(None, reason=Reason(None, f"no answer: {phrase(cause)}"))

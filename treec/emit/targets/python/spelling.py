@@ -10,8 +10,8 @@ from treec.ir import Bound, Categories, Feature, Numbers, ValueSet
 from treec.ir.spelling import Joined, Speller, Term
 
 RESERVED = frozenset(
-    [*keyword.kwlist, "bisect_left", "isnan", "exp", "bool", "float", "int", "str", "max", "abs", "len", "tuple"]
-    + ["predict", "predict_proba", "predict_raw", "explain", "CLASSES", "FEATURES", "TypeError", "ArithmeticError"]
+    {*keyword.kwlist, "bisect_left", "isnan", "exp", "bool", "float", "int", "str", "max", "abs", "tuple"}
+    | {"predict", "predict_proba", "predict_raw", "explain", "CLASSES", "TypeError", "ArithmeticError"}
 )
 
 
