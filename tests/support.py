@@ -28,7 +28,11 @@ def need_module(name):
 
 
 def need_program(name):
-    return shutil.which(name) or unavailable(f"{name} is not installed")
+    path = shutil.which(name)
+    # A version manager's shim is on the path even where its program is not, and then exits as a shell would.
+    if path is None or subprocess.run([path, "--version"], input=b"", capture_output=True, check=False).returncode == 127:
+        unavailable(f"{name} is not installed")
+    return path
 
 
 def need_reference(relative):

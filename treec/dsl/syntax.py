@@ -90,7 +90,7 @@ class _Layout(PostLex):
     always_accept = ("_NEWLINE",)
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        indents, brackets, previous = [""], list[Token](), ""
+        blocks, brackets, previous = _Blocks(), list[Token](), ""
         for token in stream:
             if token.type == "NAME":
                 _check_name(token)
@@ -104,33 +104,39 @@ class _Layout(PostLex):
                 yield token
             elif not brackets:
                 yield token
-                yield from _block_tokens(token, indents, opens_block=previous == ":")
+                yield from blocks.tokens(token, opens_block=previous == ":")
             previous = token
         if brackets:
             raise error_at(brackets[-1], f"this {brackets[-1]} is never closed")
 
 
-def _block_tokens(newline: Token, indents: list[str], opens_block: bool) -> Iterator[Token]:
-    """A tab may be 4 or 8 columns wide, as long as only one of the two readings makes sense."""
-    indent = newline.rpartition("\n")[2]
-    place = Token("", "", line=newline.end_line, column=len(indent) + 1)
-    readings = [_depth_change(indent, indents, tab) for tab in (4, 8)]
-    sensible = {change for change in readings if change is not None and (change > 0) == opens_block}
-    if len(sensible) > 1:
-        raise error_at(place, "tabs and spaces are mixed, so this line's block depends on the width of a tab")
-    change = sensible.pop() if sensible else readings[0]
-    if change is None:
-        raise error_at(place, "this line is not indented like any block around it")
-    indents[len(indents) + min(change, 0) :] = [indent] * change
-    yield from [place.update("_INDENT" if change > 0 else "_DEDENT")] * abs(change)
+class _Blocks:
+    """The open blocks. A tab may be 4 or 8 columns wide, as long as only one of the two readings makes sense."""
 
+    def __init__(self) -> None:
+        self._indents = [""]
+        self._tab_widths = [4, 8]
 
-def _depth_change(indent: str, indents: list[str], tab: int) -> int | None:
-    """1 if the line opens a block, minus the number of blocks that it ends, or `None` if it lines up with none."""
-    width, ended = len(indent.expandtabs(tab)), 0
-    while width < (open_width := len(indents[-1 - ended].expandtabs(tab))):
-        ended += 1
-    return -ended if width == open_width else None if ended else 1
+    def tokens(self, newline: Token, opens_block: bool) -> list[Token]:
+        indent = newline.rpartition("\n")[2]
+        place = Token("", "", line=newline.end_line, column=len(indent) + 1)
+        changes = {tab: self._change(indent, tab) for tab in self._tab_widths}
+        sensible = [tab for tab, change in changes.items() if change is not None and (change > 0) == opens_block]
+        if len({changes[tab] for tab in sensible}) > 1:
+            raise error_at(place, "tabs and spaces are mixed, so this line's block depends on the width of a tab")
+        self._tab_widths = sensible or self._tab_widths
+        change = changes[self._tab_widths[0]]
+        if change is None:
+            raise error_at(place, "this line is not indented like any block around it")
+        self._indents[len(self._indents) + min(change, 0) :] = [indent] * change
+        return [place.update("_INDENT" if change > 0 else "_DEDENT")] * abs(change)
+
+    def _change(self, indent: str, tab: int) -> int | None:
+        """1 if the line opens a block, minus the number of blocks that it ends, or `None` if it lines up with none."""
+        width, ended = len(indent.expandtabs(tab)), 0
+        while width < (open_width := len(self._indents[-1 - ended].expandtabs(tab))):
+            ended += 1
+        return -ended if width == open_width else None if ended else 1
 
 
 def _check_name(token: Token) -> None:
