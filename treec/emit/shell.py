@@ -1,14 +1,12 @@
 """What the Bash and awk targets have in common: their inputs, their CSV rows and the shape of their trees."""
 
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from treec.emit.names import identifiers
 from treec.emit.outline import shared_parts
 from treec.emit.statements import Syntax, statements
 from treec.ir import (
-    Categories,
     Feature,
     Kind,
     Leaf,
@@ -16,8 +14,6 @@ from treec.ir import (
     Node,
     Tree,
     UnsupportedError,
-    bottom_up,
-    conditions_in,
     format_value,
 )
 from treec.ir.spelling import Joined, Speller, Term
@@ -41,27 +37,19 @@ class Input(NamedTuple):
 
 
 def inputs_of(model: Model, reserved: Container[str]) -> list[Input]:
-    tested: defaultdict[str, set[Any]] = defaultdict(set)
-    hand_written = False
-    for node in (node for tree in model.trees for node in bottom_up(tree.root) if isinstance(node, Node)):
-        for branch in node.branches:
-            hand_written |= branch.line is not None and model.ensemble is None
-            for condition in conditions_in(branch.guard):
-                if isinstance(condition.values, Categories):
-                    tested[condition.feature] |= condition.values.listed
     variables = identifiers([feature.name for feature in model.inputs], reserved, ascii_only=True)
-    return [_input(feature, variables[feature.name], tested[feature.name], hand_written) for feature in model.inputs]
+    return [_input(model, feature, variables[feature.name]) for feature in model.inputs]
 
 
-def _input(feature: Feature, variable: str, tested: set[Any], hand_written: bool) -> Input:
-    values = (False, True) if feature.kind == "boolean" else sorted({*feature.levels, *tested})
+def _input(model: Model, feature: Feature, variable: str) -> Input:
+    values = (False, True) if feature.kind == "boolean" else sorted(model.known_categories.get(feature.name, ()))
     texts = [format_value(value) for value in values]
     used = set("".join(texts))
     mark = next((mark for mark in MARKS if mark not in used), None)
     if mark is None:
         raise UnsupportedError(f"the categories of {feature.name!r} hold every control character; a shell needs one")
     known = mark.join(["", "", *texts, ""])
-    optional = hand_written and not feature.required
+    optional = feature.name in model.input_lines and not feature.required
     return Input(feature.name, variable, feature.kind, known, mark, bool(feature.levels), optional)
 
 
@@ -105,7 +93,8 @@ class ShellSpeller(Speller):
     AND, OR = "&&", "||"
     GROUP = "({})"
 
-    def __init__(self, inputs: Iterable[Input]) -> None:
+    def __init__(self, inputs: Sequence[Input]) -> None:
+        self.numbers = {input.name for input in inputs if input.kind == "number"}
         self.variables = {input.name: input.variable for input in inputs}
 
     def text(self, term: Term) -> str:
