@@ -1,0 +1,49 @@
+"""Gaps, and branches that no row can reach."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from treec.audit.findings import Finding, as_example
+from treec.audit.rewriting import conditions_of
+from treec.audit.rowsets import Visit, untaken, valid_values
+from treec.ir import Feature, Node, Subtree
+from treec.ir.boxes import Box, box_guard
+from treec.ir.phrases import phrase
+
+
+def rows_that_matter(root: Subtree, features: tuple[Feature, ...]) -> Box:
+    """Enough rows to reach all that can be reached.
+
+    A value on which every test is unknown gets nowhere that a valid one does not. `is missing` is the exception.
+    """
+    valid = valid_values(features)
+    unknown = {name: ~values for name, values in valid.items()}
+    for test in conditions_of(root) if valid else ():
+        if test.feature in valid and test.unknown != unknown[test.feature]:
+            del valid[test.feature]
+    return valid
+
+
+def gaps(node: Node, visit: Visit) -> Iterator[Finding]:
+    for rows in untaken(visit):
+        if (row := rows.where(box_guard(valid_values(rows.circuit.features.values()))).example()) is not None:
+            first = node.branches[0]
+            message = f"some rows take no branch of the choice that begins 'if {phrase(first.guard)}'"
+            yield Finding("gap", first.line, as_example(row), message)
+            return
+
+
+def unreachable_branches(node: Node, visit: Visit) -> Iterator[Finding]:
+    # Each test gets fewer rows than the one before, so those that get none are found by halving.
+    live = len(visit.asked) if visit.asked[-1] else bisect_left(visit.asked, True, key=lambda rows: not rows)
+    for at, rows in enumerate(visit.asked):
+        rows.known = at < live
+    for at, (branch, taken) in enumerate(zip(node.branches, visit.taken, strict=True)):
+        if at >= live:
+            taken.known = False
+        if not taken:
+            cause = "the branches above take every row" if at >= live else "it is false for every row that gets here"
+            yield Finding("unreachable", branch.line, None, f"no row takes '{phrase(branch.guard)}': {cause}")
+    if node.otherwise is not None and not visit.asked[-1]:
+        message = f"no row takes the 'else' after '{phrase(node.branches[-1].guard)}': the branches above take them all"
+        yield Finding("unreachable", node.otherwise_line, None, message)

@@ -1,0 +1,54 @@
+"""What `check` reports, and the example rows that it and `diff` give."""
+
+from collections.abc import Collection, Mapping
+from math import isinf
+from typing import Literal
+
+from msgspec import Struct
+
+from treec.ir import Value, format_value
+from treec.ir.phrases import phrase_name, phrase_value
+
+Kind = Literal["gap", "unreachable", "violation", "always_true", "no_effect", "missing_passes", "unused_input"]
+FAULTS: tuple[Kind, ...] = ("gap", "unreachable", "violation")
+"""These fail a check. The other kinds are notes."""
+
+BUDGET_SECONDS = 20.0
+"""How long `check` and `diff` may work before they say "undecided"."""
+MAX_REGIONS = 1_000
+"""How many regions `diff` lists unless told."""
+
+Example = dict[str, Value]
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    kind: Kind
+    line: int | None
+    example: Example | None
+    message: str
+    other: Example | None = None
+    """Where monotonicity fails, the example again with a higher value of the input."""
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in FAULTS
+
+
+def as_example(row: Mapping[str, Value]) -> Example:
+    """The row as JSON can hold it: whole numbers without a point, and infinities as text, which treec reads."""
+    return {name: _plain_number(value) if isinstance(value, float) else value for name, value in row.items()}
+
+
+def _plain_number(number: float) -> Value:
+    if isinf(number):
+        return format_value(number)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+def phrase_example(example: Example, names: Collection[str]) -> str:
+    parts = [
+        f"{phrase_name(name)} {'is missing' if value is None else f'= {phrase_value(value)}'}"
+        for name, value in example.items()
+        if name in names
+    ]
+    return ", ".join(parts) or "any row"

@@ -1,0 +1,169 @@
+"""The regions in which two trees disagree. A region is a pair of paths, one through each tree."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from treec.audit.circuit import TRUE, Budget, Circuit
+from treec.audit.rowsets import sample_row
+from treec.ir import (
+    And,
+    Condition,
+    Feature,
+    Guard,
+    Leaf,
+    Model,
+    Node,
+    Or,
+    Row,
+    Subtree,
+    all_of,
+    bottom_up,
+    count_paths,
+    route,
+    top_down,
+    when_false,
+)
+from treec.ir.boxes import Box, box_guard, narrow, restrict
+from treec.passes.graph import Interner, rebuild_with_forks, sides
+
+PATHS_A_NODE = 20
+"""Up to this much sharing, walking every path is quicker than the solver."""
+MAX_CHOICES = 40
+"""A region behind more false `and`s than this says only that no earlier rule applies."""
+
+Path = tuple[Subtree, ...]
+
+
+class Disagreement(NamedTuple):
+    row: Row
+    paths: tuple[Path, Path]
+
+
+class Graphs:
+    """Both trees as two-way nodes on plain guards. Equal parts, within a tree or across the two, are one node."""
+
+    def __init__(self, models: Sequence[Model], key: Callable[[Leaf], Hashable], budget: Budget) -> None:
+        self._features: Sequence[Feature] = models[0].features
+        self._budget, interner, leaves = budget, Interner(), dict[Hashable, Leaf]()
+        self._old, self._new = (
+            rebuild_with_forks(model.root, lambda leaf: leaves.setdefault(key(leaf), leaf), interner.fork)
+            for model in models
+        )
+        self._negations: dict[Node, Guard] = {}
+
+    def disagreement_at(self, row: Row) -> Disagreement:
+        return Disagreement(row, (tuple(route(self._old, row)), tuple(route(self._new, row))))
+
+    def disagreements(self) -> Iterator[Disagreement]:
+        """One for each region."""
+        if self._old is self._new:
+            return iter(())
+        return self._walk() if _is_plain(self._old) and _is_plain(self._new) else self._solve()
+
+    def describe(self, found: Disagreement) -> tuple[Guard, bool]:
+        """The region's guard, and whether it stands alone; if not, it holds on rows of earlier rules too."""
+        box: Box = {}
+        choices: list[Guard] = []
+        for path in found.paths:
+            for node, following in pairwise(path):
+                assert isinstance(node, Node)
+                guard, yes, _ = sides(node)
+                if following is not yes:
+                    guard = self._negations.get(node) or self._negations.setdefault(node, when_false(guard))
+                choices += narrow(box, guard)
+        if len(choices) > 2 * MAX_CHOICES:
+            return box_guard(box), False
+        while len(left := narrow(box, restrict(And(tuple(choices)), box))) < len(choices):
+            choices = left
+        return all_of([box_guard(box), *_strongest(left)]), True
+
+    def _walk(self) -> Iterator[Disagreement]:
+        """Split a box until both trees are constant on it."""
+        stack: list[tuple[Box, Subtree, Subtree]] = [({}, self._old, self._new)]
+        while stack:
+            self._budget.spend()
+            box, old, new = stack.pop()
+            old, new = _descend(old, box), _descend(new, box)
+            if old is new:
+                continue
+            node = old if isinstance(old, Node) else new
+            if isinstance(node, Leaf):
+                yield self.disagreement_at(sample_row(self._features, box))
+                continue
+            test, yes, no = sides(node)
+            for guard, child in ((when_false(test), no), (test, yes)):
+                part = dict(box)
+                narrow(part, guard)
+                stack.append((part, child, new) if node is old else (part, old, child))
+
+    def _solve(self) -> Iterator[Disagreement]:
+        """Ask for a row whose two paths never meet, rule out that pair of paths, and ask again."""
+        circuit = Circuit(self._features, {}, self._budget)
+        nodes = dict.fromkeys(node for root in (self._old, self._new) for node in top_down(root))
+        tests = {node: circuit.holds(sides(node)[0]) for node in nodes if isinstance(node, Node)}
+        old, new = (_reaching(root, tests, circuit) for root in (self._old, self._new))
+        for shared in old:
+            if shared in new:
+                circuit.forbid([old[shared], new[shared]])
+        while circuit.solve_naturally([]):
+            solution, paths, taken = circuit.solution(), ([self._old], [self._new]), set()
+            for path in paths:
+                while isinstance(node := path[-1], Node):
+                    holds = solution[tests[node]]
+                    taken.add(tests[node] if holds else -tests[node])
+                    path.append(sides(node)[1 if holds else 2])
+            yield Disagreement(sample_row(self._features, circuit.box_of(solution)), (tuple(paths[0]), tuple(paths[1])))
+            circuit.forbid(sorted(taken))
+
+
+def _is_plain(root: Subtree) -> bool:
+    nodes = [node for node in bottom_up(root) if isinstance(node, Node)]
+    return all(isinstance(sides(node)[0], Condition) for node in nodes) and (
+        count_paths(root) <= PATHS_A_NODE * (len(nodes) + 1)
+    )
+
+
+def _descend(subtree: Subtree, box: Box) -> Subtree:
+    """Go down for as long as the box decides the tests."""
+    while isinstance(subtree, Node):
+        test, yes, no = sides(subtree)
+        assert isinstance(test, Condition)
+        known = box.get(test.feature) or test.values | ~test.values
+        inside = known & test.values
+        if inside and inside != known:
+            break
+        subtree = yes if inside else no
+    return subtree
+
+
+def _reaching(root: Subtree, tests: dict[Node, int], circuit: Circuit) -> dict[Subtree, int]:
+    """For each node and leaf, the literal that holds if a row gets there."""
+    ways: dict[Subtree, list[int]] = {root: [TRUE]}
+    reached = {}
+    for node in top_down(root):
+        reached[node] = circuit.any(ways.pop(node))
+        if isinstance(node, Node):
+            for child, side in zip(node.children, (tests[node], -tests[node]), strict=True):
+                ways.setdefault(child, []).append(circuit.all([reached[node], side]))
+    return reached
+
+
+def _strongest(choices: list[Guard]) -> list[Guard]:
+    """The `or`s that no other implies."""
+    kept: list[Guard] = []
+    for choice in choices:
+        if not any(_implies(other, choice) for other in kept):
+            kept = [other for other in kept if not _implies(choice, other)] + [choice]
+    return kept
+
+
+def _implies(first: Guard, second: Guard) -> bool:
+    """True only if it plainly does."""
+    if isinstance(first, Or):
+        return all(_implies(part, second) for part in first.parts)
+    if isinstance(second, Or):
+        return any(_implies(first, part) for part in second.parts)
+    if isinstance(first, Condition) and isinstance(second, Condition):
+        return first.feature == second.feature and first.values <= second.values
+    return first == second

@@ -1,0 +1,147 @@
+"""Sets of rows, and the set that gets to each part of a tree.
+
+A set is a box for as long as a box can say it, which is all that a learned tree needs. Past the first `or`, or the
+first `and` that is false, it is a literal of the circuit.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from treec.audit.circuit import FALSE, Circuit
+from treec.ir import (
+    NEVER,
+    And,
+    Condition,
+    Feature,
+    Guard,
+    Leaf,
+    Node,
+    Subtree,
+    Value,
+    conditions_in,
+    top_down,
+    when_false,
+    when_true,
+)
+from treec.ir.boxes import Box, hull, narrow, restrict
+from treec.ir.samples import sample
+
+
+class Rows:
+    """Exactly the box or, given a literal, the rows in it on which that holds. `bool` may have to solve."""
+
+    def __init__(self, circuit: Circuit, box: Box, literal: int | None = None) -> None:
+        self.circuit, self.box, self._literal = circuit, box, literal
+        self.is_box = literal is None
+        self.known: bool | None = True if literal is None else False if literal == FALSE else None
+        """Whether there are any, if that has been settled."""
+
+    @classmethod
+    def everything(cls, circuit: Circuit) -> "Rows":
+        return cls(circuit, circuit.domain)
+
+    @classmethod
+    def union(cls, sets: Sequence["Rows"]) -> "Rows":
+        if len(sets) == 1:
+            return sets[0]
+        circuit = sets[0].circuit
+        joined = cls(circuit, reduce(hull, (rows.box for rows in sets)), circuit.any(rows.literal for rows in sets))
+        joined.known = any(rows.known for rows in sets) or joined.known
+        return joined
+
+    @property
+    def literal(self) -> int:
+        if self._literal is None:
+            narrowed = [Condition(name, values) for name, values in self.box.items() if self._narrows(name)]
+            self._literal = self.circuit.holds(And(tuple(narrowed)))
+        return self._literal
+
+    def _narrows(self, name: str) -> bool:
+        return self.box[name] is not self.circuit.domain.get(name)
+
+    def where(self, guard: Guard) -> "Rows":
+        """Those on which a plain guard holds."""
+        if self.known is False:
+            return self
+        box = dict(self.box)
+        choices = narrow(box, guard)
+        if choices and self.is_box:
+            choices = narrow(box, restrict(And(tuple(choices)), box))
+        if choices == [NEVER] or not all(values for name, values in box.items() if values is not self.box.get(name)):
+            return Rows(self.circuit, box, FALSE)
+        if self.is_box and not choices:
+            return Rows(self.circuit, box)
+        return Rows(self.circuit, box, self.circuit.all([self.literal, self.circuit.holds(guard)]))
+
+    def meets(self, other: "Rows") -> bool:
+        if not all(values & other.box[name] for name, values in self.box.items() if name in other.box):
+            return False
+        met = (self.is_box and other.is_box) or self.circuit.solve([self.literal, other.literal])
+        self.known = met or self.known
+        return met
+
+    def __bool__(self) -> bool:
+        if self.known is None:
+            self.known = self.circuit.solve([self.literal])
+        return self.known
+
+    def example(self) -> dict[str, Value] | None:
+        """A natural row of the set, if there is any."""
+        if self.is_box:
+            return sample_row(self.circuit.features.values(), self.box)
+        if self.known is False or not self.circuit.solve_naturally([self.literal]):
+            return None
+        return sample_row(self.circuit.features.values(), self.circuit.box_of(self.circuit.solution()))
+
+
+def sample_row(features: Iterable[Feature], box: Box) -> dict[str, Value]:
+    return {feature.name: sample(feature, box.get(feature.name) or feature.all_values) for feature in features}
+
+
+def valid_values(features: Iterable[Feature]) -> Box:
+    """The rows whose required inputs are present and whose listed inputs are in their lists."""
+    return {feature.name: ~feature.unknown_values for feature in features if feature.unknown_values}
+
+
+class Visit(NamedTuple):
+    subtree: Subtree
+    asked: list[Rows]
+    """The rows that get to each of a node's tests, and last those that pass them all. For a leaf, just its rows."""
+    taken: list[Rows]
+    """The rows that take each branch."""
+
+    @property
+    def rows(self) -> Rows:
+        return self.asked[0]
+
+
+def visits(root: Subtree, rows: Rows) -> Iterator[Visit]:
+    """Each subtree once, from the top. One is left out if by then it is known that no row leads to it."""
+    arrivals = {root: [rows]}
+    for subtree in top_down(root):
+        if subtree not in arrivals:
+            continue
+        visit = Visit(subtree, [Rows.union(arrivals.pop(subtree))], [])
+        if isinstance(subtree, Leaf):
+            yield visit
+            continue
+        for branch in subtree.branches:
+            visit.taken.append(visit.asked[-1].where(when_true(branch.guard)))
+            visit.asked.append(visit.asked[-1].where(when_false(branch.guard)))
+        yield visit
+        for child, arriving in zip(subtree.children, [*visit.taken, visit.asked[-1]], strict=False):
+            if arriving.known is not False:
+                arrivals.setdefault(child, []).append(arriving)
+
+
+def untaken(visit: Visit) -> Iterator[Rows]:
+    """The rows of a node that no branch takes, leaving aside those with a missing or unlisted required input."""
+    node, circuit = visit.subtree, visit.rows.circuit
+    assert isinstance(node, Node)
+    if node.otherwise is None:
+        yield visit.asked[-1]
+    for branch, asked in zip(node.branches, visit.asked, strict=False):
+        tests = conditions_in(branch.guard)
+        if any(test.unknown and test.unknown != circuit.features[test.feature].unknown_values for test in tests):
+            yield asked.where(when_false(when_true(branch.guard))).where(when_false(when_false(branch.guard)))
