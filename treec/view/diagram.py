@@ -34,7 +34,6 @@ class Edge(NamedTuple):
     source: str
     target: str
     text: str = ""
-    """A line break starts a new line."""
     width: float = 1.0
     highlight: bool = False
 
@@ -59,12 +58,11 @@ def tint(colour: str, strength: float) -> str:
     return "#" + bytes(round(255 - (255 - part) * strength) for part in bytes.fromhex(colour[1:])).hex()
 
 
-def text_rows(lines: Iterable[str]) -> list[str]:
-    """The lines as short, printable rows. A line that takes too many ends in an ellipsis."""
-    return [
-        row
-        for line in lines
-        for row in textwrap.wrap(
-            printable(line), ROW_LETTERS, max_lines=MAX_ROWS, placeholder=" …", break_on_hyphens=False
-        )
-    ]
+def text_rows(texts: Iterable[str]) -> list[str]:
+    """The texts as short, printable rows. A line break starts a row, and a text that takes too many is cut short."""
+    rows = []
+    for text in texts:
+        lines = map(printable, text.split("\n"))
+        wrapped = [row for line in lines for row in textwrap.wrap(line, ROW_LETTERS, break_on_hyphens=False)]
+        rows += wrapped if len(wrapped) <= MAX_ROWS else [*wrapped[: MAX_ROWS - 1], "…"]
+    return rows

@@ -9,6 +9,7 @@ from treec.view.diagram import ACCENT, INK, LINE, MUTED, Diagram, Edge, Vertex, 
 FONT = "Helvetica,Arial,sans-serif"
 BAR_POINTS = 96
 MARK_POINTS = 24
+KEYS_A_ROW = 5
 LETTER_POINTS, ROW_POINTS = 9, 17
 """Generous sizes of text, for the blank cell that balances it and keeps a mark in the middle of its label."""
 
@@ -42,30 +43,25 @@ def _table(rows: Iterable[str], padding: int = 1) -> str:
     return f'<table border="0" cellspacing="0" cellpadding="{padding}">{cells}</table>'
 
 
-def _swatch(index: int, width: int, height: int) -> str:
-    return f'<td bgcolor="{colour_of(index)}" width="{width}" height="{height}" fixedsize="true"></td>'
-
-
 def _caption(diagram: Diagram) -> list[str]:
-    rows = [f"<td>{_text([printable(diagram.title)], size=15, bold=True)}</td>"] if diagram.title else []
-    if diagram.legend:
-        keys = [
-            f"<td>{_table([_swatch(index, 10, 10)], 0)}</td><td>{_text(text_rows([name]), size=11)}</td><td> </td>"
-            for index, name in enumerate(diagram.legend)
-        ]
-        legend = _table(("".join(keys[start : start + 5]) for start in range(0, len(keys), 5)), 2)
-        rows.append(f"<td>{_centred(legend)}</td>")
-    return [f"graph [labelloc=t, label=<{_table(rows, 3)}>]"] if rows else []
-
-
-def _centred(table: str) -> str:
-    """A table inside a cell is stretched to fill it, unless it has a fixed size. A size of 0 stands for its own."""
-    return table.replace("<table ", '<table fixedsize="true" width="0" height="0" ', 1)
+    keys = [
+        _text(["■"], colour_of(index), 14) + _text([f" {' '.join(text_rows([name]))}   "], size=11)
+        for index, name in enumerate(diagram.legend)
+    ]
+    rows = [_text([printable(diagram.title)], size=15, bold=True)]
+    rows += ["".join(keys[start : start + KEYS_A_ROW]) for start in range(0, len(keys), KEYS_A_ROW)]
+    cells = [f"<td>{row}</td>" for row in rows if row]
+    return [f"graph [labelloc=t, label=<{_table(cells, 3)}>]"] if cells else []
 
 
 def _bar(shares: Sequence[float]) -> str:
-    widths = [round(BAR_POINTS * share / sum(shares)) for share in shares]
-    return _centred(_table(["".join(_swatch(index, width, 7) for index, width in enumerate(widths) if width)], 0))
+    total = sum(shares)
+    widths = [round(BAR_POINTS * share / total) for share in shares]
+    cells = [f'<td bgcolor="{colour_of(at)}" width="{width}"></td>' for at, width in enumerate(widths) if width]
+    size = f'fixedsize="true" width="{sum(widths)}" height="7"'
+    return (
+        f'<table border="0" cellspacing="0" cellpadding="0" {size}><tr>{"".join(cells)}</tr></table>' if cells else ""
+    )
 
 
 def _vertex(vertex: Vertex, sideways: bool) -> str:
@@ -96,6 +92,6 @@ def _vertex(vertex: Vertex, sideways: bool) -> str:
 
 def _edge(number: int, edge: Edge) -> str:
     colour, width = (ACCENT, max(edge.width, 2.5)) if edge.highlight else (LINE, edge.width)
-    text = _text(text_rows(edge.text.split("\n")), ACCENT if edge.highlight else INK, 11)
+    text = _text(text_rows([edge.text]), ACCENT if edge.highlight else INK, 11)
     label = f", label=<{_table([f'<td>{text}</td>'], 5)}>" if text else ""
     return f'{edge.source} -> {edge.target} [id=edge{number}, color="{colour}", penwidth={width:.3g}{label}]'

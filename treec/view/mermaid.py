@@ -18,7 +18,7 @@ def to_mermaid(diagram: Diagram) -> str:
         opening, closing = BRACKETS[vertex.shape]
         lines.append(f"{vertex.id}{opening}{_label([*vertex.lines, *_shares(vertex, diagram)])}{closing}")
     for edge in diagram.edges:
-        label = _label(edge.text.split("\n"))
+        label = _label([edge.text])
         lines.append(f"{edge.source} -->{f'|{label}|' if edge.text else ''} {edge.target}")
     for vertex in diagram.vertices:
         border = f"{ACCENT},stroke-width:3px" if vertex.highlight else LINE
@@ -33,7 +33,11 @@ def to_mermaid(diagram: Diagram) -> str:
 def _shares(vertex: Vertex, diagram: Diagram) -> list[str]:
     """Mermaid cannot draw the bar."""
     named = zip(diagram.legend, vertex.shares, strict=False)
-    return [", ".join(f"{name} = {share / sum(vertex.shares):.0%}" for name, share in named if share)]
+    return (
+        []
+        if not any(vertex.shares)
+        else [", ".join(f"{name} = {share / sum(vertex.shares):.0%}" for name, share in named if share)]
+    )
 
 
 def _label(lines: Iterable[str]) -> str:

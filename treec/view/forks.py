@@ -1,0 +1,124 @@
+"""A tree as it is drawn: forks that each ask one question, with an arm for each reply."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from treec.ir import (
+    Branch,
+    Condition,
+    Feature,
+    Guard,
+    Leaf,
+    Node,
+    Row,
+    Stats,
+    Subtree,
+    ValueSet,
+    bottom_up,
+    conditions_in,
+    fold,
+    truth,
+    when_true,
+)
+from treec.ir.boxes import restrict
+from treec.view.support import pooled
+
+MAX_ARMS = 16
+"""A wider split goes on in a second fork."""
+
+
+class Arm(NamedTuple):
+    reply: ValueSet | bool
+    """The values of the feature that is asked about, or whether the guard holds."""
+    child: Subtree
+
+
+class Fork(NamedTuple):
+    question: Feature | Guard
+    arms: Sequence[Arm]
+    surrogates: Sequence[str] = ()
+    """The features that decide where a missing value goes."""
+
+
+def regroup(root: Subtree) -> Subtree:
+    """An equal tree whose every node has an `otherwise`, and one guard or a few conditions on one feature."""
+    return fold(root, lambda leaf: leaf, _regroup_node)
+
+
+class Gap(Leaf, frozen=True, eq=False, gc=False):
+    """Where the rows go that no branch takes. It is no rule, so it has no number."""
+
+
+def _regroup_node(node: Node, children: list[Subtree]) -> Subtree:
+    node = node.with_children(children)
+    runs: list[list[Branch]] = []
+    for branch in node.branches:
+        if (
+            runs
+            and len(runs[-1]) < MAX_ARMS
+            and _feature_of(branch)
+            and _feature_of(branch) == _feature_of(runs[-1][0])
+        ):
+            runs[-1].append(branch)
+        else:
+            runs.append([branch])
+    rest = node.otherwise or Gap(None)
+    for run in reversed(runs):
+        stats = node.stats if run is runs[0] else _pooled_below(run, rest)
+        rest = Node(tuple(run), rest, stats)
+    return rest
+
+
+def _feature_of(branch: Branch) -> str | None:
+    return branch.guard.feature if isinstance(branch.guard, Condition) else None
+
+
+def _pooled_below(run: list[Branch], rest: Subtree) -> Stats | None:
+    return pooled([child.stats for child in (*(branch.child for branch in run), rest) if not isinstance(child, Gap)])
+
+
+def fork_of(node: Node, features: Mapping[str, Feature]) -> Fork:
+    """For a node of a regrouped tree. The arms are in the order of its `children`."""
+    guard, *_ = guards = [branch.guard for branch in node.branches]
+    tests = [test for test in guards if isinstance(test, Condition)]
+    surrogates: list[str] = []
+    if not tests:
+        primary = _primary_test(guard, features)
+        if primary is None:
+            return Fork(guard, [Arm(reply, child) for reply, child in zip((True, False), node.children, strict=True)])
+        tests = [primary]
+        surrogates = [*dict.fromkeys(test.feature for test in conditions_in(guard))][1:]
+    feature = features[tests[0].feature]
+    left = feature.all_values.with_missing(not surrogates)
+    replies = []
+    for test in tests:
+        replies.append(test.values & left)
+        left -= test.values if test.unknown is None else test.values | test.unknown
+    return Fork(feature, [Arm(*pair) for pair in zip([*replies, left], node.children, strict=True)], surrogates)
+
+
+def _primary_test(guard: Guard, features: Mapping[str, Feature]) -> Condition | None:
+    """The one condition that the guard comes down to whenever its first feature is present, if there is one."""
+    tests = list(conditions_in(guard))
+    if len({test.feature for test in tests}) < 2 or any(test.unknown for test in tests):
+        return None
+    feature = features[tests[0].feature]
+    primary = restrict(when_true(guard), {feature.name: feature.all_values.with_missing(False)})
+    return primary if isinstance(primary, Condition) and primary.feature == feature.name else None
+
+
+def arm_taken(node: Node, row: Row) -> int | None:
+    """The position among the node's `children` of the one that takes the row, if any does."""
+    for at, branch in enumerate(node.branches):
+        if (taken := truth(branch.guard, row)) is not False:
+            return at if taken else None
+    return None if node.otherwise is None else len(node.branches)
+
+
+def count_rules(root: Subtree) -> dict[Subtree, int]:
+    """How many rules end at or below each node and leaf."""
+    counts: dict[Subtree, int] = {}
+    for subtree in bottom_up(root):
+        is_rule = isinstance(subtree, Leaf) and not isinstance(subtree, Gap)
+        counts[subtree] = sum(map(counts.__getitem__, subtree.children)) if isinstance(subtree, Node) else int(is_rule)
+    return counts

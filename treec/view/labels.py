@@ -1,0 +1,56 @@
+"""The short words on a picture's questions and arms."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from treec.ir import And, Categories, Feature, Guard, Or, ValueSet, format_value
+from treec.ir.phrases import phrase, printable
+from treec.ir.spelling import Speller, Term
+from treec.view.wording import plain_value
+
+MAX_LISTED = 8
+
+
+class _ReplySpeller(Speller):
+    """Leaves out the feature, which the fork names."""
+
+    TRUE, FALSE = "always", "never"
+
+    def compare(self, feature: str, operator: str, number: float) -> Term:
+        return f"{operator.replace('<=', '≤').replace('>=', '≥')} {format_value(number)}"
+
+    def member(self, feature: str, listed: Sequence[Any], negated: bool) -> Term:
+        shown = ", ".join(map(plain_value, listed[:MAX_LISTED]))
+        shown += f" and {len(listed) - MAX_LISTED:,} more" * (len(listed) > MAX_LISTED)
+        return ("not " if len(listed) == 1 else "none of ") * negated + shown
+
+    def boolean(self, feature: str, value: bool) -> Term:
+        return format_value(value)
+
+    def missing(self, feature: str, negated: bool) -> Term:
+        return "not missing" if negated else "missing"
+
+    def join(self, word: str, texts: Sequence[str]) -> str:
+        return (f"\n{word} " if word == self.OR else f" {word} ").join(texts)
+
+
+def question_text(question: Feature | Guard) -> str:
+    if isinstance(question, Feature):
+        return printable(question.name)
+    if not isinstance(question, And | Or) or len(question.parts) < 2:
+        return phrase(question)
+    word = "and" if isinstance(question, And) else "or"
+    parts = [phrase(part) for part in question.parts]
+    return f"\n{word} ".join(f"({part})" if " or " in part or " and " in part else part for part in parts)
+
+
+def reply_text(question: Feature | Guard, reply: ValueSet | bool) -> str:
+    if isinstance(reply, bool):
+        return "yes" if reply else "no"
+    assert isinstance(question, Feature)
+    speller = _ReplySpeller()
+    if isinstance(reply, Categories) and reply.inverted:
+        known = [level for level in question.levels if level in reply]
+        if 0 < len(known) <= len(reply.listed):
+            return f"{speller.member('', known, False)}\nor unseen" + " or missing" * reply.missing
+    return speller.text(speller.condition("", reply))

@@ -1,0 +1,48 @@
+"""Support and confidence: how many rows reach a leaf, and how many of those it gets right."""
+
+from collections.abc import Sequence
+
+from treec.ir import Leaf, Model, Stats, Subtree
+from treec.view.wording import percent, rounded
+
+
+def pooled(parts: Sequence[Stats | None]) -> Stats | None:
+    """The statistics of several nodes' rows together, if each has some."""
+    known = [stats for stats in parts if stats is not None]
+    if not known or len(known) < len(parts):
+        return None
+    counts = [stats.counts for stats in known if stats.counts is not None]
+    totals = tuple(map(sum, zip(*counts, strict=True))) if len(counts) == len(known) else None
+    return Stats(sum(stats.weight for stats in known), totals)
+
+
+def class_shares(model: Model, subtree: Subtree) -> Sequence[float]:
+    """Each class's share of the rows or, if none were counted, a leaf's own probabilities. Empty if neither is known."""
+    counts = subtree.stats and subtree.stats.counts
+    if counts is not None and len(counts) == len(model.classes):
+        total = sum(counts)
+        return [count / total for count in counts] if total > 0 else ()
+    return (isinstance(subtree, Leaf) and subtree.scores) or ()
+
+
+def confidence(model: Model, leaf: Leaf) -> float | None:
+    """The share of the class that the leaf gives."""
+    shares = class_shares(model, leaf)
+    return shares[model.classes.index(leaf.value)] if shares and leaf.value in model.classes else None
+
+
+def share_of_rows(subtree: Subtree, root: Subtree) -> float | None:
+    return subtree.stats.weight / root.stats.weight if subtree.stats and root.stats and root.stats.weight else None
+
+
+def describe_rows(subtree: Subtree, root: Subtree) -> list[str]:
+    """Such as `421 rows (60.2%)`, or nothing if no rows were counted."""
+    if subtree.stats is None:
+        return []
+    share = None if subtree is root else share_of_rows(subtree, root)
+    rows = f"{rounded(subtree.stats.weight)} row{'s' * (subtree.stats.weight != 1)}"
+    return [rows + ("" if share is None else f" ({percent(share)})")]
+
+
+def describe_confidence(model: Model, leaf: Leaf) -> list[str]:
+    return [] if (share := confidence(model, leaf)) is None else [f"confidence {percent(share)}"]
