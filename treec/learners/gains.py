@@ -1,0 +1,147 @@
+"""The kernels that score ways to part a tally's entries in two."""
+
+from functools import cache
+from math import log2
+
+import numpy as np
+from numpy import uint64 as u64
+
+from treec.jit import kernel
+from treec.learners.arrays import Array
+from treec.learners.tally import ROWS, SUMS, WEIGHT
+
+SQUARES, ENTROPY, STANDARDISED, AGREEMENT, GIVEN = range(5)
+"""What a gain measures: the fall in squared error, which on classes is Gini's; the fall in entropy; the largest
+two-sample statistic of any class; the weight of class 0 on the left and class 1 on the right; or a given number."""
+
+MAX_EXHAUSTIVE = 16
+"""The most categories in a node for which every subset is tried."""
+
+
+@cache
+def x_log_x_table() -> Array:
+    counts = np.arange(1 << 16, dtype=np.float64)
+    table: Array = counts * np.log2(np.maximum(counts, 1))
+    return table
+
+
+@kernel(inline="always")
+def _x_log_x(x: float, logs: Array) -> float:
+    if x <= 0:
+        return 0.0
+    return logs[u64(x)] if x < len(logs) and x == int(x) else x * log2(x)  # type: ignore[no-any-return]
+
+
+@kernel(_nrt=False, forceinline=True)
+def _gain(measure: int, left: Array, total: Array, logs: Array) -> float:
+    """The gain from parting `left` from the rest of `total`. Squares and entropy are summed over the rows."""
+    weight, left_weight = total[WEIGHT], left[WEIGHT]
+    right_weight = weight - left_weight
+    gain = 0.0
+    if measure == AGREEMENT:
+        gain = left[SUMS] + total[SUMS + 1] - left[SUMS + 1]
+    elif measure == ENTROPY:
+        gain = _x_log_x(weight, logs) - _x_log_x(left_weight, logs) - _x_log_x(right_weight, logs)
+        for j in range(u64(SUMS), u64(len(total))):
+            gain += _x_log_x(left[j], logs) + _x_log_x(total[j] - left[j], logs) - _x_log_x(total[j], logs)
+    elif right_weight > 0:
+        for j in range(u64(SUMS), u64(len(total))):
+            excess = left[j] * weight - total[j] * left_weight
+            if measure == SQUARES:
+                gain += excess * excess
+            elif 0 < total[j] < weight:
+                gain = max(gain, excess * excess / (total[j] * (weight - total[j])))
+        gain /= weight * left_weight * right_weight
+    return gain
+
+
+@kernel(_nrt=False)
+def find_cuts(
+    tally: tuple[Array, Array, Array, Array],
+    measure: int,
+    logs: Array,
+    given: Array,
+    limits: tuple[int, Array, int, Array],
+    tolerance: Array,
+    left: Array,
+    gains: Array,
+    found: Array,
+) -> None:
+    """In each segment, find the first cut that beats its node's entry in `gains`, and every other, by `tolerance`.
+
+    `limits` is the column that measures a side, each node's smallest side, the most entries left of a cut, and (unless
+    empty) whether a cut may follow each entry. For each segment, `found` gets the last entry left of the best cut, or
+    -1, and the number of cuts that were admissible.
+    """
+    nodes, starts, table, totals = tally
+    size_column, min_side, max_entries, allowed = limits
+    for segment in range(len(nodes)):
+        node, total = nodes[segment], totals[segment]
+        smallest, largest = min_side[node], total[size_column] - min_side[node]
+        to_beat, best, admissible = gains[node] + tolerance[node], -1, 0
+        for j in range(len(left)):
+            left[j] = 0.0
+        for entry in range(starts[segment], min(starts[segment + 1] - 1, starts[segment] + max_entries)):
+            for j in range(u64(len(left))):
+                left[j] += table[u64(entry), j]
+            if smallest <= left[u64(size_column)] <= largest and (not len(allowed) or allowed[entry]):
+                admissible += 1
+                gain = given[entry] if measure == GIVEN else _gain(measure, left, total, logs)
+                if gain > to_beat:
+                    to_beat, best = gain + tolerance[node], entry
+        if best >= 0:
+            gains[node] = to_beat - tolerance[node]
+        found[0, segment], found[1, segment] = best, admissible
+
+
+@kernel(_nrt=False)
+def mark_best_subsets(
+    tally: tuple[Array, Array, Array, Array],
+    measure: int,
+    logs: Array,
+    min_side: Array,
+    singles: bool,
+    left: Array,
+    keys: Array,
+) -> None:
+    """Set `keys` to 0 for the entries of each segment's best subset or, with `singles`, for its best one entry."""
+    nodes, starts, table, totals = tally
+    for segment in range(len(nodes)):
+        first, count, total = starts[segment], starts[segment + 1] - starts[segment], totals[segment]
+        for j in range(len(left)):
+            left[j] = 0.0
+        best, best_gain = 0, -1.0
+        for step in range(1, count + 1 if singles else 1 << max(count - 1, 0)):
+            if singles:
+                for j in range(len(left)):
+                    left[j] = table[first + step - 1, j]
+            else:  # In a Gray code, each subset differs from the last by one entry.
+                moved = 0
+                while not step >> moved & 1:
+                    moved += 1
+                sign = 1.0 if (step ^ step >> 1) >> moved & 1 else -1.0
+                for j in range(u64(len(left))):
+                    left[j] += sign * table[u64(first + moved), j]
+            if min(left[ROWS], total[ROWS] - left[ROWS]) >= min_side[nodes[segment]]:
+                gain = _gain(measure, left, total, logs)
+                if gain > best_gain + 1e-12 * abs(best_gain):
+                    best, best_gain = step, gain
+        for i in range(count):
+            chosen = i == best - 1 if singles else (best ^ best >> 1) >> i & 1 == 1
+            keys[first + i] = 0.0 if chosen else 1.0
+
+
+@kernel(_nrt=False)
+def sort_segments(starts: Array, keys: Array, order: Array) -> None:
+    """Shell sort of each segment of `order` by its keys, with ties left in order."""
+    for segment in range(len(starts) - 1):
+        first, stop = starts[segment], starts[segment + 1]
+        gap = stop - first
+        while gap > 1:
+            gap = 1 if gap < 12 else gap // 3 | 1
+            for i in range(first + gap, stop):
+                entry, at = order[i], i
+                while at - gap >= first and (keys[order[at - gap]], order[at - gap]) > (keys[entry], entry):
+                    order[at] = order[at - gap]
+                    at -= gap
+                order[at] = entry

@@ -1,0 +1,74 @@
+"""The one grower. It grows several trees at once, a level at a time, and leaves each choice of split to a rule."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from treec.learners.arrays import Array, starts_of
+from treec.learners.grove import Grove
+from treec.learners.level import Level, Rule, Summary
+from treec.learners.options import Options
+from treec.learners.routing import FORK
+from treec.learners.splits import NO_SPLITS, UNDECIDED, Splits, chain_splits
+from treec.learners.tally import ROWS, WEIGHT
+from treec.learners.thresholds import place_thresholds
+
+
+def risks_of(summary: Summary, options: Options) -> Array:
+    """What pruning weighs against a tree's size: as in rpart, the misclassified weight, and otherwise the loss."""
+    if options.cuts_like_rpart and options.task == "classification":
+        misclassified: Array = summary.weights - summary.counts.max(axis=1)
+        return misclassified
+    return summary.losses
+
+
+def grow(
+    roots: Sequence[Level],
+    rule: Rule,
+    options: Options,
+    price: float = 0.0,
+    on_level: Callable[[], None] = lambda: None,
+) -> Grove:
+    """`price` times a tree's weight is what pruning will charge for a split; nodes that cannot pay are not grown."""
+    queue = deque((level, 0, price * level.summary.weights, risks_of(level.summary, options)) for level in roots)
+    columns, root_count = roots[0].columns, sum(len(level.summary.totals) for level in roots)
+    summaries, all_forks, all_splits = [], [], []
+    while queue:
+        level, depth, charges, ceilings = queue.popleft()
+        splittable = (ceilings > charges) & _large_enough(level.summary, options) & (depth != options.max_depth)
+        splits = rule(level, np.flatnonzero(splittable)) if splittable.any() else NO_SPLITS
+        forks = make_forks(splits, len(splittable))
+        # A node's splits can gain no more than its risk. rpart also holds them to the parent's, less one charge.
+        inherited = ceilings - charges if price and options.ccp_alpha is None else np.full(len(forks), np.inf)
+        charges, inherited, first = np.repeat(charges, forks["arity"]), np.repeat(inherited, forks["arity"]), 0
+        for children in level.divide(forks, splits) if len(splits.tests) else ():
+            risks = risks_of(children.summary, options)
+            these = slice(first, first := first + len(risks))
+            queue.append((children, depth + 1, charges[these], np.minimum(risks, inherited[these])))
+        summaries.append(level.summary)
+        all_forks.append(forks)
+        all_splits.append(splits)
+        on_level()
+    forks = np.concatenate(all_forks)
+    forks["first_child"], forks["first_test"] = (
+        root_count + starts_of(forks["arity"])[:-1],
+        starts_of(forks["tests"])[:-1],
+    )
+    splits = chain_splits(all_splits)
+    summary = Summary(*map(np.concatenate, zip(*summaries, strict=True)))
+    return Grove(root_count, forks, splits, place_thresholds(splits.tests, columns, options), summary)
+
+
+def _large_enough(summary: Summary, options: Options) -> Array:
+    fractional = options.missing == "fractional"
+    sizes = summary.totals[:, WEIGHT if fractional else ROWS] + 1e-6 * fractional
+    return sizes >= max(options.min_split, 2 * options.min_leaf)  # type: ignore[no-any-return]
+
+
+def make_forks(splits: Splits, nodes: int) -> Array:
+    forks = np.zeros(nodes, FORK)
+    tests = np.bincount(splits.tests["node"], minlength=nodes)
+    forks["tests"], forks["first_test"], forks["fallback"] = tests, starts_of(tests)[:-1], UNDECIDED
+    forks["arity"][splits.tests["node"]] = splits.tests["arity"]
+    return forks
