@@ -12,6 +12,9 @@ from treec.notices import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+CORES: int = vars(numba.config)["NUMBA_NUM_THREADS"]
+"""The cores that this process may use, unless the environment variable of that name says otherwise."""
+
 
 @overload
 def kernel(function: Function, /) -> Function: ...

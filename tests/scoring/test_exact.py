@@ -1,6 +1,7 @@
 """Batch prediction gives the interpreter's answer to the last bit, whichever path it takes."""
 
 import math
+import random
 import sys
 
 import numpy as np
@@ -12,14 +13,7 @@ import pytest
 from tests.random_models import random_model, random_rows
 from treec import Model
 from treec.ir import Branch, Condition, Ensemble, Feature, Leaf, Node, Numbers, Tree, answer
-from treec.scoring import scorer
-
-
-@pytest.fixture(params=["interpreter", "kernel"])
-def path(request, monkeypatch):
-    seconds = math.inf if request.param == "interpreter" else -1.0
-    monkeypatch.setattr(scorer, "START_UP_SECONDS", seconds)
-    monkeypatch.setattr(scorer, "PACKING_SECONDS", seconds)
+from treec.scoring.compiled import CompiledModel
 
 
 def assert_exact(model, rows, data=None, **options):
@@ -98,3 +92,35 @@ def test_threads_and_runs_of_rows_change_nothing(monkeypatch):
     expected = [answer(model, row).prediction for row in rows] * 300
     assert len(set(expected)) > 1
     assert model.predict(frame, threads=3).tolist() == model.predict(frame, threads=1).tolist() == expected
+
+
+def full_tree(rng, depth, width):
+    level = [Leaf(rng.uniform(-1, 1)) for _ in range(2**depth)]
+    while len(level) > 1:
+        tests = [
+            Condition(f"x{rng.randrange(width)}", Numbers.at_most(rng.randrange(900) / 4, rng.random() < 0.5))
+            for _ in level[::2]
+        ]
+        level = [Node((Branch(test, level.pop()),), level.pop()) for test in tests]
+    return level[0]
+
+
+def test_swept_and_stepped_trees_mix_with_more_thresholds_than_a_byte_holds(path):
+    rng = random.Random(0)
+    trees = tuple(Tree(full_tree(rng, depth, 2)) for depth in [*range(10)] * 3)
+    model = Model((Feature("x0", "number"), Feature("x1", "number")), trees, ensemble=Ensemble((0.5,)))
+    sweeps = CompiledModel(model).sweeps
+    assert (np.diff(sweeps.bounds) > 0).tolist() == [0 < depth < 9 for depth in range(10)] * 3
+    assert len(sweeps.cuts) > 4
+    values = [None, math.inf, -math.inf] * 20 + [n / 8 for n in range(-2, 1802)]
+    assert_exact(model, [{"x0": rng.choice(values), "x1": rng.choice(values)} for _ in range(400)])
+
+
+def test_random_ensembles_with_enough_trees_to_sweep(path):
+    swept = 0
+    for seed in range(80):
+        small = random_model(seed, ensemble=True, depth=4)
+        model = Model(small.features, small.trees * 8, small.classes, small.ensemble)
+        swept += CompiledModel(model).sweeps.bounds[-1] > 0
+        assert_exact(model, random_rows(model, seed, 30))
+    assert swept > 15

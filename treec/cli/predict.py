@@ -6,6 +6,7 @@ import click
 
 from treec.cli.common import model_argument, output_option
 from treec.cli.data_options import data_options, unseen_option
+from treec.ir import OptionError
 from treec.tables.options import ReadOptions
 
 
@@ -13,7 +14,7 @@ from treec.tables.options import ReadOptions
 @model_argument
 @click.argument("data")
 @click.option("--proba", is_flag=True, help="Add a column p_CLASS with each class's probability.")
-@click.option("--raw", is_flag=True, help="Add an ensemble's raw scores, before its link.")
+@click.option("--raw", is_flag=True, help="Give an ensemble's raw scores instead of its prediction.")
 @click.option("--explain", is_flag=True, help="Add the number of each row's rule, and the reason in words.")
 @click.option("--keep", metavar="COL", multiple=True, help="Copy a column of the data to the result. Repeatable.")
 @output_option
@@ -41,6 +42,8 @@ def command(
     from treec.scoring.scorer import read_inputs
     from treec.tables.writing import write_table
 
+    if raw and proba:
+        raise OptionError("choose one of --raw and --proba")
     model = load(model_path)
     if proba:
         require_classes(model)

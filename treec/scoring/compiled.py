@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
-import numba
 import numpy as np
 
 from treec.ir import Answer, Ensemble, Model, Subtree
+from treec.jit import CORES
 from treec.scoring import kernels
 from treec.scoring.answers import Answers
 from treec.scoring.packing import LANE_ROWS, LANE_STRIDE, UNLISTED, PackedTrees
+from treec.scoring.sweeps import plan_sweeps
 from treec.tables.batches import Batch
 from treec.tables.columns import Coded
 
@@ -27,7 +28,7 @@ class CompiledTrees:
 
         def work(lanes: np.ndarray, rows: slice) -> None:
             for walk, found in zip(self.packed.walks, leaves, strict=True):
-                kernels.find_leaves(self.packed.steps, walk, lanes, found[rows])
+                kernels.find_leaves(self.packed.steps, walk, lanes, 0, found[rows])
 
         self._run(batch, work, threads)
         return leaves
@@ -56,7 +57,7 @@ class CompiledTrees:
                 work(lanes.ravel(), rows)
 
         useful = batch.size * int(self.packed.walks[:, 1].sum()) // STEPS_FOR_A_THREAD
-        helpers = min(threads or numba.config.NUMBA_NUM_THREADS, useful, -(-batch.size // LANE_ROWS)) - 1
+        helpers = min(threads or CORES, useful, -(-batch.size // LANE_ROWS)) - 1
         with ThreadPoolExecutor(max(helpers, 1)) as pool:
             running = [pool.submit(worker) for _ in range(helpers)]
             try:
@@ -77,7 +78,7 @@ class CompiledModel(CompiledTrees):
             )
         else:
             self.outputs = np.array([-1 if tree.output is None else tree.output for tree in model.trees])
-            self.amounts = self._amounts(model)
+            self.amounts, self.sweeps = self._amounts(model), plan_sweeps(self.packed)
 
     def _amounts(self, model: Model) -> np.ndarray:
         """What each leaf adds. NaN stands for no answer, and spoils the sum."""
@@ -88,7 +89,7 @@ class CompiledModel(CompiledTrees):
                 tree = model.trees[index]
                 scores = model.scores_of(leaf) if tree.output is None else (float(leaf.value),)
                 amounts[at] = [tree.weight * score for score in scores or ()]
-        return amounts
+        return np.ascontiguousarray(amounts.T)
 
     def answers(self, batch: Batch, threads: int | None) -> Answers:
         if self.ensemble is None:
@@ -96,7 +97,8 @@ class CompiledModel(CompiledTrees):
         totals = np.tile(np.array(self.ensemble.base, float), (batch.size, 1))
 
         def work(lanes: np.ndarray, rows: slice) -> None:
-            kernels.add_leaves(self.packed.steps, self.packed.walks, lanes, self.outputs, self.amounts, totals[rows])
+            steps, walks = self.packed.steps, self.packed.walks
+            kernels.add_leaves(steps, self.sweeps, walks, lanes, self.outputs, self.amounts, totals[rows])
 
         self._run(batch, work, threads)
         with np.errstate(all="ignore"):
@@ -124,7 +126,7 @@ def _link(ensemble: Ensemble, raw: np.ndarray) -> np.ndarray:
     match ensemble.link:
         case "sigmoid":
             kernels.exponentiate(np.negative(scores, out=scores))
-            return 1.0 / (1.0 + scores)
+            scores = 1.0 / (1.0 + scores)
         case "exp":
             kernels.exponentiate(scores)
         case "signed_square":

@@ -10,10 +10,12 @@ import numpy as np
 
 from treec.jit import kernel
 from treec.scoring.packing import Steps
+from treec.scoring.sweeps import BYTE, Sweeps
 
 Array = np.ndarray
 u64: Any = np.uint64
-BLOCK_ROWS = 256
+STEP_ROWS = 256
+SUM_ROWS = 2048
 
 
 @kernel(inline="always")
@@ -29,9 +31,8 @@ def _step_with_sets(steps: Steps, lanes: Array, codes: Array, node: int, row: in
     return steps.children[u64(2) * node + (u64(lanes[cell] > steps.threshold[node]) | member)]
 
 
-@kernel
+@kernel(inline="always")
 def _descend(steps: Steps, walk: Array, lanes: Array, first: int, at: Array, moving: Array) -> None:
-    """Leave in `at` the leaf of each row from `first` on."""
     root, depth, together, has_sets = walk[0], walk[1], walk[2], walk[3]
     codes, start, count = lanes.view(np.uint64), u64(first), u64(len(at))
     at[:] = root
@@ -61,26 +62,78 @@ def _descend(steps: Steps, walk: Array, lanes: Array, first: int, at: Array, mov
 
 
 @kernel
-def find_leaves(steps: Steps, walk: Array, lanes: Array, leaves: Array) -> None:
-    moving = np.empty(BLOCK_ROWS, np.uint32)
-    for first in range(0, len(leaves), BLOCK_ROWS):
-        _descend(steps, walk, lanes, first, leaves[first : first + BLOCK_ROWS], moving)
+def find_leaves(steps: Steps, walk: Array, lanes: Array, first: int, leaves: Array) -> None:
+    """Leave in `leaves` the leaf of each row from `first` on."""
+    moving = np.empty(STEP_ROWS, np.uint32)
+    for start in range(0, len(leaves), STEP_ROWS):
+        _descend(steps, walk, lanes, first + start, leaves[start : start + STEP_ROWS], moving)
 
 
 @kernel
-def add_leaves(steps: Steps, walks: Array, lanes: Array, outputs: Array, amounts: Array, totals: Array) -> None:
-    """Add each tree's `amounts[leaf]` to a row's totals: one to the tree's output or, if that is -1, one to each."""
-    leaves, moving = np.empty(BLOCK_ROWS, np.uint32), np.empty(BLOCK_ROWS, np.uint32)
-    for first in range(0, len(totals), BLOCK_ROWS):
-        block = totals[first : first + BLOCK_ROWS]
-        at = leaves[: len(block)]
+def _rank(sweeps: Sweeps, lanes: Array, first: int, count: int, ranks: Array) -> None:
+    """Count the cuts below each number, by binary search. NaN is above none."""
+    for index in range(len(ranks)):
+        start, halvings = sweeps.rank_lanes[index, 0], sweeps.rank_lanes[index, 1]
+        numbers, cuts, rank = lanes[start + u64(first) :], sweeps.cuts[index], ranks[index]
+        rank[:] = 1
+        for _ in range(halvings):
+            for row in range(u64(count)):
+                rank[row] = u64(2) * rank[row] + u64(numbers[row] > cuts[rank[row]])
+        for row in range(u64(count)):
+            rank[row] &= (u64(1) << halvings) - u64(1)
+
+
+@kernel
+def _sweep(sweeps: Sweeps, tree: int, ranks: Array, places: Array) -> None:
+    places[:] = 0
+    for index in range(sweeps.bounds[tree], sweeps.bounds[tree + 1]):
+        lanes, given = sweeps.pass_lanes[index], sweeps.pass_bytes[index]
+        top, low, high = ranks[lanes[0]], ranks[lanes[1]], ranks[lanes[2]]
+        here, top_cut, low_cut, high_cut = given[0], given[1], given[2], given[3]
+        low_low, low_high, high_low, high_high = given[4], given[5], given[6], given[7]
+        for row in range(u64(len(places))):
+            if_low = low_high if low[row] > low_cut else low_low
+            if_high = high_high if high[row] > high_cut else high_low
+            moved = if_high if top[row] > top_cut else if_low
+            places[row] = moved if places[row] == here else places[row]
+
+
+@kernel(inline="always")
+def _add(amounts: Array, entries: Array, output: int, totals: Array) -> None:
+    """One amount to one output or, if `output` is -1, one to each."""
+    for column in range(len(totals) if output < 0 else 1):
+        source, total = amounts[column], totals[column if output < 0 else output]
+        for row in range(u64(len(entries))):
+            total[row] += source[entries[row]]
+
+
+@kernel
+def add_leaves(
+    steps: Steps, sweeps: Sweeps, walks: Array, lanes: Array, outputs: Array, amounts: Array, totals: Array
+) -> None:
+    """Add the `amounts` of each tree's leaf to each row of `totals`, in the order of the trees."""
+    leaves = np.empty(SUM_ROWS, np.uint32)
+    ranks, places = np.empty((len(sweeps.cuts), SUM_ROWS), np.uint8), np.empty(SUM_ROWS, np.uint8)
+    sums, by_place = np.empty((totals.shape[1], SUM_ROWS + 8)), np.empty((len(amounts), BYTE))
+    for first in range(0, len(totals), SUM_ROWS):
+        count = min(SUM_ROWS, len(totals) - first)
+        for output in range(len(sums)):
+            for row in range(count):
+                sums[output, row] = totals[first + row, output]
+        _rank(sweeps, lanes, first, count, ranks)
         for tree in range(len(walks)):
-            _descend(steps, walks[tree], lanes, first, at, moving)
-            every = outputs[tree] < 0
-            for column in range(u64(totals.shape[1] if every else 1)):
-                output = column if every else u64(outputs[tree])
-                for row in range(u64(len(at))):
-                    block[row, output] += amounts[at[row], column]
+            if sweeps.bounds[tree] == sweeps.bounds[tree + 1]:
+                find_leaves(steps, walks[tree], lanes, first, leaves[:count])
+                _add(amounts, leaves[:count], outputs[tree], sums)
+                continue
+            _sweep(sweeps, tree, ranks, places[:count])
+            for column in range(len(amounts)):
+                for place in range(BYTE):
+                    by_place[column, place] = amounts[column, sweeps.leaves[tree, place]]
+            _add(by_place, places[:count], outputs[tree], sums)
+        for output in range(len(sums)):
+            for row in range(count):
+                totals[first + row, output] = sums[output, row]
 
 
 @kernel

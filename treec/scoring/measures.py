@@ -1,12 +1,35 @@
-"""Scores of predictions against the truth, on plain arrays. Classes are indices from 0. An undefined score is NaN."""
+"""Scores of predictions against the truth, on plain arrays. Classes are indices from 0. An undefined score is NaN.
+
+`weights` say how many rows each entry stands for.
+"""
+
+from typing import SupportsFloat
 
 import numpy as np
 
 Array = np.ndarray
 
 
-def accuracy(actual: Array, predicted: Array) -> float:
-    return _ratio(np.count_nonzero(actual == predicted), len(actual))
+def scores_of(
+    actual: Array, predicted: Array, probabilities: Array | None = None, weights: Array | None = None
+) -> dict[str, float]:
+    """The headline scores that are defined: of classes if there are probabilities, and otherwise of numbers."""
+    if probabilities is None:
+        scores = number_scores(actual, predicted, weights)
+    else:
+        scores = {"accuracy": accuracy(actual, predicted, weights), "auc": auc(actual, probabilities, weights)}
+    return {name: score for name, score in scores.items() if np.isfinite(score)}
+
+
+def number_scores(actual: Array, predicted: Array, weights: Array | None = None) -> dict[str, float]:
+    with np.errstate(all="ignore"):
+        errors = actual - predicted
+        squared, spread = _mean(errors**2, weights), _mean((actual - _mean(actual, weights)) ** 2, weights)
+        return {"rmse": squared**0.5, "mae": _mean(np.abs(errors), weights), "r2": 1 - _ratio(squared, spread)}
+
+
+def accuracy(actual: Array, predicted: Array, weights: Array | None = None) -> float:
+    return _mean(actual == predicted, weights)
 
 
 def confusion(actual: Array, predicted: Array, classes: int) -> Array:
@@ -25,33 +48,26 @@ def recall(matrix: Array) -> list[float]:
     return list(map(_ratio, matrix.diagonal(), matrix.sum(axis=1)))
 
 
-def auc(actual: Array, probabilities: Array) -> float:
+def auc(actual: Array, probabilities: Array, weights: Array | None = None) -> float:
     """The area under the ROC curve. For more than two classes, the mean of each against the rest, where defined."""
     classes = probabilities.shape[1]
-    areas = [_binary_auc(actual == at, probabilities[:, at]) for at in ([1] if classes == 2 else range(classes))]
+    areas = [
+        _binary_auc(actual == at, probabilities[:, at], weights) for at in ([1] if classes == 2 else range(classes))
+    ]
     defined = [area for area in areas if not np.isnan(area)]
     return _ratio(sum(defined), len(defined))
 
 
-def _binary_auc(positive: Array, scores: Array) -> float:
+def _binary_auc(positive: Array, scores: Array, weights: Array | None) -> float:
     """The chance that a positive row scores above a negative one, with a tie as a half."""
-    positives, negatives = np.sort(scores[positive]), np.sort(scores[~positive])
-    doubled = negatives.searchsorted(positives, "left").sum() + negatives.searchsorted(positives, "right").sum()
-    return _ratio(doubled, 2 * len(positives) * len(negatives))
+    distinct, ranks = np.unique(scores, return_inverse=True)
+    negatives, positives = np.bincount(2 * ranks + positive, weights, 2 * len(distinct)).reshape(-1, 2).T.astype(float)
+    return _ratio((positives * (negatives.cumsum() - negatives / 2)).sum(), positives.sum() * negatives.sum())
 
 
-def rmse(actual: Array, predicted: Array) -> float:
-    return float(np.sqrt(_ratio(np.square(actual - predicted).sum(), len(actual))))
+def _mean(values: Array, weights: Array | None) -> float:
+    return _ratio(values.sum(), len(values)) if weights is None else _ratio((values * weights).sum(), weights.sum())
 
 
-def mae(actual: Array, predicted: Array) -> float:
-    return _ratio(np.abs(actual - predicted).sum(), len(actual))
-
-
-def r2(actual: Array, predicted: Array) -> float:
-    spread = np.square(actual - _ratio(actual.sum(), len(actual))).sum()
-    return 1 - _ratio(np.square(actual - predicted).sum(), spread)
-
-
-def _ratio(part: float, whole: float) -> float:
+def _ratio(part: SupportsFloat, whole: float) -> float:
     return float(part) / float(whole) if whole else np.nan

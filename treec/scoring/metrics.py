@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from treec.ir import DataError, Feature, Label, Model, OptionError, format_value
+from treec.ir import DataError, Feature, Kind, Label, Model, OptionError, format_value
 from treec.notices import notice
 from treec.scoring import measures
 from treec.scoring.api import reading
@@ -16,7 +16,7 @@ from treec.tables.options import ReadOptions
 from treec.tables.source import counted, listing
 
 MAX_OTHER_LABELS = 50
-TARGET_KINDS: dict[type, Any] = {str: "category", bool: "boolean"}
+TARGET_KINDS: dict[type, Kind] = {str: "category", bool: "boolean"}
 
 
 class Evaluation(Struct, frozen=True, omit_defaults=True):
@@ -83,10 +83,7 @@ def evaluate_table(model: Model, data: Any, target: str | None, options: ReadOpt
         raise OptionError(
             f"{model.name!r} does not say what it predicts; name the column of true answers with --target"
         )
-    if any(feature.name == target for feature in model.inputs):
-        raise OptionError(f"the target {target!r} is one of the model's inputs")
-    kind = TARGET_KINDS.get(type(model.classes[0]), "number") if model.classes else "number"
-    feature = Feature(target, kind, tuple(label for label in model.classes if isinstance(label, str)))
+    feature = target_feature(model, target)
     index = {label: at for at, label in enumerate(model.classes)}
     parts = []
     for batch in read_inputs(model, data, options, unseen, also=[feature]):
@@ -108,9 +105,16 @@ def evaluate_table(model: Model, data: Any, target: str | None, options: ReadOpt
     if model.classes:
         scores = _class_scores(target, tuple(index), actual, predicted, probabilities[0][used])
     else:
-        with np.errstate(all="ignore"):
-            scores = {each.__name__: each(actual, predicted) for each in (measures.rmse, measures.mae, measures.r2)}
+        scores = measures.number_scores(actual, predicted)
     return Evaluation(target, rows, scored, rows - targets, targets - scored, **scores)
+
+
+def target_feature(model: Model, target: str) -> Feature:
+    """How the column of true answers is read."""
+    if any(feature.name == target for feature in model.inputs):
+        raise OptionError(f"the target {target!r} is one of the model's inputs")
+    kind: Kind = TARGET_KINDS.get(type(model.classes[0]), "number") if model.classes else "number"
+    return Feature(target, kind, tuple(label for label in model.classes if isinstance(label, str)))
 
 
 def _class_indices(column: Column, index: dict[Label, int]) -> np.ndarray:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from treec.ir import Model, OptionError, format_value
+from treec.emit.program import Column, answer_columns
+from treec.ir import Model, OptionError
 from treec.scoring.answers import Answers
 from treec.scoring.reasons import explainer_for
 from treec.scoring.scorer import score
@@ -16,15 +17,16 @@ from treec.tables.batches import Batch
 def result_columns(
     model: Model, batches: Iterable[Batch], *, proba: bool, raw: bool, explain: bool
 ) -> Iterator[dict[str, Any]]:
-    """For each batch, Arrow arrays by name: the kept columns, `prediction`, and those asked for."""
+    """For each batch, Arrow arrays by name: the kept columns, and then those that emitted code would give."""
     explainer = explainer_for(model) if explain else None
+    prediction, probabilities, raw_scores = answer_columns(model)
     for batch in batches:
         answers = score(model, batch)
-        columns = {"prediction": _predictions(model, answers)}
+        columns = (
+            _scores(raw_scores, answers.by_row(answers.raw)) if raw else {prediction.name: _predictions(model, answers)}
+        )
         if proba:
-            columns |= _scores("p", model, answers.by_row(answers.probabilities))
-        if raw:
-            columns |= _scores("raw", model, answers.by_row(answers.raw))
+            columns |= _scores(probabilities, answers.by_row(answers.probabilities))
         if explainer:
             rule, reason = explainer.explain(batch, answers)
             columns["rule"] = pa.array(rule.values, pa.int64()).take(rule.codes)
@@ -39,7 +41,5 @@ def _predictions(model: Model, answers: Answers) -> Any:
     return pa.array([*model.classes, None]).take(values) if model.classes else pa.array(values, from_pandas=True)
 
 
-def _scores(prefix: str, model: Model, scores: np.ndarray) -> dict[str, Any]:
-    names = [f"{prefix}_{format_value(label)}" for label in model.classes]
-    names = [prefix] if prefix == "raw" and scores.shape[1] == 1 else names
-    return {name: pa.array(column, from_pandas=True) for name, column in zip(names, scores.T, strict=True)}
+def _scores(columns: Iterable[Column], scores: np.ndarray) -> dict[str, Any]:
+    return {column.name: pa.array(values, from_pandas=True) for column, values in zip(columns, scores.T, strict=True)}

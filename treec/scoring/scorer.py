@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -87,12 +87,15 @@ def read_inputs(
     *,
     also: Sequence[Feature] = (),
     keep: Sequence[str] = (),
+    optional: Collection[str] = (),
 ) -> Iterator[Batch]:
     """The model's inputs. People type files, so only a file's categories are checked against the known ones."""
     if is_path(data):
-        return read_batches(data, [*_with_tested_levels(model), *also], options, keep=keep, unseen=unseen)
+        return read_batches(
+            data, [*_with_tested_levels(model), *also], options, keep=keep, optional=optional, unseen=unseen
+        )
     names = [feature.name for feature in model.features]
-    return read_batches(data, [*model.inputs, *also], options, keep=keep, array_names=names)
+    return read_batches(data, [*model.inputs, *also], options, keep=keep, optional=optional, array_names=names)
 
 
 def _with_tested_levels(model: Model) -> list[Feature]:

@@ -59,11 +59,9 @@ def read_table(
     with _open(source, options, [*needed, *as_text, *ignore], options.columns) as opened:
         opened.refuse_repeated_names(ignore)
         chunks = list(opened.chunks)
-    lines = (
-        chunks[0].lines if len(chunks) == 1 else np.concatenate([_as_array(chunk.lines) for chunk in chunks] or [[]])
-    )
-    if not len(lines):
+    if not any(len(chunk.lines) for chunk in chunks):
         raise DataError(f"{opened.name}: the table has no rows")
+    lines = chunks[0].lines if len(chunks) == 1 else np.concatenate([_as_array(chunk.lines) for chunk in chunks])
     names = _column_names(opened, [*needed, *as_text], ignore, chunks)
 
     def place(row: int) -> str:
@@ -92,6 +90,7 @@ def read_batches(
     options: ReadOptions = DEFAULTS,
     *,
     keep: Sequence[str] = (),
+    optional: Collection[str] = (),
     unseen: Unseen | None = None,
     array_names: Sequence[str] = (),
 ) -> Iterator[Batch]:
@@ -99,10 +98,11 @@ def read_batches(
 
     `keep` names more columns, to be passed on untyped. With `unseen`, categories outside a feature's `levels` are
     counted in a notice. An array's columns are `array_names`, or else the features.
+    A feature named in `optional` is left out if the table lacks it.
     """
     names = [feature.name for feature in features]
     with _open(source, options, [*names, *keep], options.columns or array_names or names) as opened:
-        yield from batches_of(opened, features, options.na, keep, unseen)
+        yield from batches_of(opened, features, options.na, keep, unseen, optional)
 
 
 def read_rows(source: Any, features: Sequence[Feature], options: ReadOptions = DEFAULTS) -> list[dict[str, Value]]:

@@ -1,7 +1,7 @@
 """Reading a table as the values of known features, a batch at a time."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from treec.ir import DataError, Feature, Value
 from treec.notices import notice
 from treec.tables.columns import CellError, Coded, Column, encode, read_column, read_distinct, values_in
+from treec.tables.header import SAMPLE_ROWS
 from treec.tables.numbers import NumberReader, ReadNumbers, advice
 from treec.tables.source import Cells, Chunk, Source, counted, fold, listing, quoted
 
@@ -32,17 +33,25 @@ class Batch(NamedTuple):
 
 
 def batches_of(
-    source: Source, features: Sequence[Feature], na: Sequence[str], keep: Sequence[str], unseen: Unseen | None
+    source: Source,
+    features: Sequence[Feature],
+    na: Sequence[str],
+    keep: Sequence[str],
+    unseen: Unseen | None,
+    optional: Collection[str],
 ) -> Iterator[Batch]:
     """With `unseen` of `None`, categories are neither checked nor counted. A table with no rows gives one batch."""
     source.refuse_repeated_names()
-    positions = source.find([*(feature.name for feature in features), *keep])
+    positions = source.find([*(feature.name for feature in features), *keep], optional)
+    features = [feature for feature in features if feature.name in positions]
     numbers = NumberReader(source.decimal, source.likely_decimal, na)
     watches = [_Watch(feature, unseen) for feature in features if unseen and feature.levels]
     empty = True
     for chunk in source.chunks:
         try:
             if source.is_text:
+                if empty:  # The columns that are not needed still show which decimal mark the file uses.
+                    numbers.read([chunk.column(at)[:SAMPLE_ROWS] for at in range(len(source.header))])
                 columns = _read_texts(chunk, features, positions, numbers)
             else:
                 columns = {each.name: read_column(each, chunk.column(positions[each.name]), na) for each in features}
@@ -74,8 +83,9 @@ def _read_texts(
 
 def _all_read(feature: Feature, cells: Cells, numbers: ReadNumbers) -> np.ndarray:
     if len(numbers.unread):
-        cell = cells[numbers.unread[0]].as_py()
-        raise CellError(numbers.unread[0], f"{feature.name!r} must be a number, not {quoted(cell)}{advice(cell)}")
+        row = int(numbers.unread[0])
+        cell = cells[row].as_py()
+        raise CellError(row, f"{feature.name!r} must be a number, not {quoted(cell)}{advice(cell, row == 0)}")
     return numbers.values
 
 
@@ -127,4 +137,4 @@ class _Watch:
 def difference(text: str, twin: str) -> str:
     if text.strip() == twin.strip():
         return "the spaces around it"
-    return "letter case" if text.casefold() == twin.casefold() else "Unicode form"
+    return "letter case" if text.casefold() == twin.casefold() else f"Unicode form ({text[:60]!a} and {twin[:60]!a})"

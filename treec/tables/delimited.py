@@ -15,10 +15,11 @@ from treec.ir import DataError
 from treec.tables.decoding import MAX_LINE_BYTES, Block, read_blocks
 from treec.tables.header import SAMPLE_ROWS, Record, find_header, used_width, usual_width
 from treec.tables.options import ReadOptions
-from treec.tables.source import Chunk, Source, chunk_of_records, counted
+from treec.tables.source import Chunk, Source, chunk_of_records, counted, fold
 
 DELIMITERS = "\t;|,"
 """Where two fit equally well the earlier wins, since commas also turn up in numbers and names."""
+TITLE_ROWS = 20
 EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')
 
 
@@ -31,7 +32,7 @@ def open_delimited(stream: IO[bytes], name: str, options: ReadOptions, needed: C
     delimiter = options.delimiter
     if hint := EXCEL_HINT.match(head.content):
         head, delimiter = _from_line(head, 2), delimiter or hint[1].decode()
-    delimiter = delimiter or _detect_delimiter(head)
+    delimiter = delimiter or _detect_delimiter(head, needed)
     sample = _sample(head, delimiter)
     if options.columns:
         header, header_line = list(options.columns), None
@@ -57,16 +58,21 @@ def _sample(head: Block, delimiter: str) -> list[Record]:
     return records
 
 
-def _detect_delimiter(head: Block) -> str:
-    fits = {mark: _fit(_sample(head, mark)) for mark in DELIMITERS if mark.encode() in head.content}
-    return max(fits, key=fits.__getitem__) if any(fits.values()) else ","
+def _detect_delimiter(head: Block, needed: Collection[str]) -> str:
+    fits = {mark: _fit(_sample(head, mark), needed) for mark in DELIMITERS if mark.encode() in head.content}
+    splitting = [mark for mark, fit in fits.items() if any(fit)]
+    return max(splitting, key=fits.__getitem__, default=",")
 
 
-def _fit(sample: list[Record]) -> int:
-    """How many rows a delimiter splits into the same number of cells."""
+def _fit(sample: list[Record], needed: Collection[str]) -> tuple[int, int]:
+    """How many of the needed names a delimiter sets apart, and how many rows it splits into as many cells."""
     widths = [len(record.cells) for record in sample]
     width = usual_width(widths)
-    return widths.count(width) if width > 1 else 0
+    wanted = set(map(fold, needed))
+    named = max(
+        (len(wanted.intersection(map(fold, cells))) for _, cells in sample[:TITLE_ROWS] if cells[1:]), default=0
+    )
+    return named, widths.count(width) if width > 1 else 0
 
 
 class _Splitter:

@@ -39,7 +39,10 @@ def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> 
     with ExitStack() as stack:
         with _reading(name):
             if path == "-":
-                source = _open_stream(sys.stdin.buffer, name, options, needed)
+                # A second buffer waits for enough bytes to tell the format, however slowly a pipe gives them.
+                stream = io.BufferedReader(sys.stdin.buffer)
+                stack.callback(stream.detach)
+                source = _open_stream(stream, name, options, needed)
             elif Path(path).expanduser().is_dir():
                 source = _open_parquet_folder(Path(path).expanduser(), name)
             else:

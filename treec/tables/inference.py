@@ -57,7 +57,7 @@ def _holds_numbers(name: str, cells: Cells, numbers: ReadNumbers, place: Callabl
     few_words = count > words and words <= max(1, STRAY_SHARE * count)
     if ambiguous or few_words or (levels > FEW_LEVELS and len(distinct) <= max(2, levels // 20)):
         raise DataError(
-            f"{place(row)}: {name!r} holds numbers, but here it is {quoted(word)}{advice(word)}"
+            f"{place(row)}: {name!r} holds numbers, but here it is {quoted(word)}{advice(word, row == 0)}"
             f"; if the column holds categories, add --categorical {name!r}"
         )
     if count > words or all(AMOUNT.fullmatch(text.strip()) for text in distinct[:100].to_pylist()):

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treec.ir.features import MISSING_NUMBER_TEXTS, NUMBER_PATTERN
-from treec.tables.source import Cells, dictionary_encoded
+from treec.tables.source import Cells, dictionary_encoded, quoted
 
 GROUP_MARKS = " '\u2019\u00a0\u202f"
 WITH_COMMA = NUMBER_PATTERN.replace(r"\.", ",")
@@ -50,15 +50,16 @@ class NumberReader:
 
     def _settle(self, spellings: "_Spellings") -> ReadNumbers:
         point, comma = spellings.fits["."], spellings.fits[","]
-        marks = {self.decimal} if self.decimal else spellings.marks or self.marks_seen
         if self.decimal:
-            point, comma = point & (self.decimal == "."), comma & (self.decimal == ",")
-        elif marks == {","}:
-            point = point & ~comma
-        elif marks != {"."}:
-            either = point & comma & spellings.holding("," if not marks else "[.,]")
-            point = point & ~either
-            comma = comma if not marks and self.likely == "," else comma & ~either
+            return spellings.numbers(point & (self.decimal == "."), comma & (self.decimal == ","))
+        marks = spellings.marks or self.marks_seen
+        decided = next(iter(marks)) if len(marks) == 1 else None
+        # Where commas also separate cells, another column's `1,2` may be a list, and proves little about `1.234`.
+        is_weak = decided == "," and not spellings.marks and self.likely != ","
+        choices = {".": None if is_weak else decided, ",": decided} if marks else {".": ".", ",": self.likely}
+        for written, decimal in choices.items():
+            either = point & comma & spellings.holding(re.escape(written))
+            point, comma = point & (~either | (decimal == ".")), comma & (~either | (decimal == ","))
         return spellings.numbers(point, comma & ~point)
 
 
@@ -108,10 +109,15 @@ def _flags(booleans: Cells) -> np.ndarray:
     return flags
 
 
-def advice(cell: str) -> str:
+def advice(cell: str, is_first_row: bool) -> str:
     """A suffix for the message about a cell that was not read as a number."""
     if EITHER_WAY.fullmatch(cell):
         return "; it can be read two ways, so give the decimal mark with --decimal"
     if any(re.match(pattern, cell.strip()) for pattern in PATTERNS.values()):
         return "; it does not fit the decimal mark, which --decimal sets"
-    return "" if re.search(r"\d", cell) else f"; if it means missing, add --na {cell.strip()[:60]!r}"
+    if re.search(r"\d", cell) and not cell.startswith("#"):  # A spreadsheet's `#DIV/0!` is no number at all.
+        return ""
+    return (
+        "; if this row holds units, remove it" * is_first_row
+        + f"; if it means missing, add --na {quoted(cell.strip())}"
+    )

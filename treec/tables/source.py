@@ -1,7 +1,7 @@
 """What every format is opened as: a header, and chunks of cells that have not been typed yet."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -40,7 +40,7 @@ class Source:
     def place(self, line: int | None) -> str:
         return self.name if line is None else f"{self.name}, {self.unit} {line}"
 
-    def find(self, names: Iterable[str]) -> dict[str, int]:
+    def find(self, names: Iterable[str], optional: Collection[str] = ()) -> dict[str, int]:
         """Each name's position in the header. An exact match wins; otherwise case and spaces around do not count."""
         exact = {name: at for at, name in enumerate(self.header)}
         loose: dict[str, list[int]] = {}
@@ -58,8 +58,8 @@ class Source:
                 raise DataError(f"{self.place(self.header_line)}: both {rivals} could be the column {name!r}")
             if matches:
                 positions[name] = matches[0]
-        if len(positions) < len(wanted):
-            raise self._lacking([name for name in wanted if name not in positions], set(positions.values()))
+        if lacking := [name for name in wanted if name not in positions and name not in optional]:
+            raise self._lacking(lacking, set(positions.values()))
         return positions
 
     def _lacking(self, names: list[str], taken: set[int]) -> DataError:

@@ -1,0 +1,106 @@
+"""Parquet, xlsx and the tables that programs hold."""
+
+from datetime import datetime
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from treec import DataError
+from treec.ir import Feature
+from treec.tables.api import ReadOptions, read_rows, read_table
+
+DATA = {"x": [0.1, None, 3.0], "city": ["NA", "b ", None]}
+FEATURES = [Feature("x", "number"), Feature("city", "category")]
+ROWS = [{"x": 0.1, "city": "NA"}, {"x": None, "city": "b "}, {"x": 3.0, "city": None}]
+
+
+@pytest.mark.parametrize("make", [dict, pd.DataFrame, pl.DataFrame, pa.table, lambda _: ROWS, lambda _: iter(ROWS)])
+def test_tables_in_memory(make):
+    assert read_rows(make(DATA), FEATURES) == ROWS
+    assert read_rows(read_table(make(DATA)).frame, FEATURES) == ROWS
+
+
+def test_pandas_passes_through_without_a_copy():
+    frame = pd.DataFrame({0: [1.0, 2.0], "id": [1, 2]})
+    table = read_table(frame, ignore=["id"])
+    assert list(table.frame) == ["0"]
+    assert np.shares_memory(table.frame["0"].to_numpy(), frame[0].to_numpy())
+    assert list(frame) == [0, "id"]
+
+
+def test_a_parquet_file_and_folder(tmp_path):
+    pd.DataFrame(DATA, index=[7, 3, 5]).to_parquet(tmp_path / "part.parquet")
+    for path in (tmp_path / "part.parquet", tmp_path):
+        assert read_rows(path, FEATURES) == ROWS
+        assert list(read_table(path).frame) == ["x", "city"]
+
+
+def test_na_applies_to_typed_columns(tmp_path):
+    pq.write_table(pa.table(DATA), path := tmp_path / "data.parquet")
+    options = ReadOptions(na=("NA", "3"))
+    assert read_rows(path, FEATURES, options) == read_rows(read_table(path, options).frame, FEATURES)
+    assert [list(row.values()) for row in read_rows(path, FEATURES, options)] == [
+        [0.1, None],
+        [None, "b "],
+        [None, None],
+    ]
+
+
+def test_decimals_are_correctly_rounded():
+    decimals = [Decimal(n) / 1000 for n in range(37_000, 37_400)]
+    assert [row["x"] for row in read_rows(pa.table({"x": decimals}), FEATURES[:1])] == list(map(float, decimals))
+
+
+def test_equal_values_of_different_types_are_different_categories():
+    rows = read_rows({"city": [1, True, 1.0, "1", np.True_, pd.NA, np.float32(2)] * 10}, FEATURES[1:])
+    assert [row["city"] for row in rows] == ["1", "true", "1", "1", "true", None, "2"] * 10
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"x": [1, "abc"], "city": ["a", "b"]}, "row 2: 'x' must be a number, not 'abc'"),
+        (pd.DataFrame({"x": pd.to_datetime(["2024-01-31"] * 99), "city": "a"}), "row 1: 'x' must be a number"),
+        ({"x": [1], "city": []}, "differ in length"),
+        ({"x": 1, "cty": "a"}, "no column 'city'; did you mean 'cty'"),
+        (np.zeros((2, 3)), "3 columns, but needs 2: x, city"),
+        (np.zeros(2), "a row for each record"),
+        (None, "not NoneType"),
+        ("absent.csv", "absent.csv: there is no such file"),
+    ],
+)
+def test_bad_tables(data, message):
+    with pytest.raises(DataError, match=message):
+        read_rows(data, FEATURES)
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Data")
+    for row in [
+        ["Report"],
+        [],
+        ["x", "city", "on"],
+        [0.1, "007", datetime(2024, 1, 31)],
+        [],
+        ["n/a", 12],
+        [1e-7, "NA"],
+    ]:
+        sheet.append(row)
+    book.save(path := tmp_path / "book.xlsx")
+    expected = [{"x": 0.1, "city": "007"}, {"x": None, "city": "12"}, {"x": 1e-7, "city": "NA"}]
+    assert read_rows(path, FEATURES) == read_rows(path, FEATURES, ReadOptions(sheet="2")) == expected
+    table = read_table(path)
+    assert (table.frame["on"][0], table.place(2)) == ("2024-01-31", f"{path}, row 7")
+    with pytest.raises(DataError, match="no sheet 'dta'; did you mean 'Data'"):
+        read_table(path, ReadOptions(sheet="dta"))
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(DataError, match="damaged"):
+        read_table(path)
