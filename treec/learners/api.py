@@ -1,13 +1,20 @@
 """`treec.learn`, `treec.prune` and `treec.splits`."""
 
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from treec import ir
+from treec.ir import OptionError
 from treec.learners.assembly import assemble
+from treec.learners.dataset import encode_table
 from treec.learners.fitting import fit_and_score
-from treec.learners.options import Options, check_options
-from treec.learners.reading import read_datasets
+from treec.learners.options import FOR_SPLITS, Options, check_options, settle
+from treec.learners.reading import open_table, read_datasets
+from treec.learners.screening import holds_dates
+from treec.learners.trimming import prune_model
+from treec.learners.working import Working, show_working
 from treec.model import Model
 from treec.scoring.api import reading
 from treec.tables.api import ReadOptions, is_path
@@ -28,6 +35,32 @@ def learn_from(source: Any, target: Any, options: Options, read_options: ReadOpt
     target, data, validation = read_datasets(source, target, options, read_options)
     fitted, options, rows = fit_and_score(data, options, validation)
     return assemble(fitted, data.columns, data.classes, options, rows=rows, name=name, target=target)
+
+
+def prune(
+    model: ir.Model, cp: float | None = None, *, ccp_alpha: float | None = None, leaves: int | None = None
+) -> Model:
+    """A smaller tree, by cost-complexity and without the data: for `cp`, `ccp_alpha` or at most so many `leaves`."""
+    return Model.wrap(prune_model(model, cp, ccp_alpha, leaves))
+
+
+def splits(data: Any, target: Any, where: Mapping[str, Any] | Sequence[str] | str = (), **options: Any) -> Working:
+    """How well each feature splits the node whose rows pass `where`, such as `["outlook=sunny", "humidity<=75"]`."""
+    return splits_of(data, target, where, *_sort_options(options))
+
+
+def splits_of(source: Any, target: Any, where: Any, options: Options, read_options: ReadOptions) -> Working:
+    if others := sorted(options.given - {*FOR_SPLITS}):
+        raise OptionError(f"{others[0]} does not apply to splits, which takes {', '.join(FOR_SPLITS)}")
+    if options.criterion == "absolute_error":
+        raise OptionError("criterion='absolute_error' does not apply to splits")
+    target, table = open_table(source, target, options, read_options)
+    # Every column is shown: that a row number has the highest gain is part of the lesson.
+    names = options.features or [name for name in table.frame if not holds_dates(table.frame[name])]
+    data = encode_table(table, target, replace(options, features=names, prune="none", folds=None))
+    criterion = options.criterion or ("entropy" if data.classes else None)
+    options = replace(options, prune="none", criterion=criterion)
+    return show_working(data, settle(options, data.task), where)
 
 
 def _sort_options(given: dict[str, Any]) -> tuple[Options, ReadOptions]:

@@ -38,6 +38,10 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.target)
 
+    @property
+    def task(self) -> str:
+        return "classification" if self.classes else "regression"
+
     @cached_property
     def most_codes(self) -> int:
         return max(column.size for column in self.columns)

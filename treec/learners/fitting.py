@@ -131,16 +131,15 @@ def _out_of_fold(data: Dataset, options: Options, validation: Dataset | None) ->
 
 def _search(data: Dataset, options: Options, validation: Dataset | None) -> Options:
     """Where sizes are listed, the combination with the lowest cross-validated Brier score or squared error."""
-    task = "classification" if data.classes else "regression"
     grid = {name: values for name in SEARCHABLE if isinstance(values := getattr(options, name), list)}
     if not grid:
-        return settle(options, task)
+        return settle(options, data.task)
     truth = data.target[:, None] == np.arange(len(data.classes)) if data.classes else data.target[:, None]
 
     def loss(sizes: dict[str, int]) -> float:
-        errors = _out_of_fold(data, settle(replace(options, **sizes), task), validation) - truth  # type: ignore[arg-type]
+        errors = _out_of_fold(data, settle(replace(options, **sizes), data.task), validation) - truth  # type: ignore[arg-type]
         return float(data.weights @ (errors**2).sum(axis=1))
 
     best = min((dict(zip(grid, values, strict=True)) for values in product(*grid.values())), key=loss)
     notice(f"cross-validation chose {', '.join(f'{name}={value}' for name, value in best.items())}")
-    return settle(replace(options, **best), task)  # type: ignore[arg-type]
+    return settle(replace(options, **best), data.task)  # type: ignore[arg-type]

@@ -14,6 +14,17 @@ SINGLE_TREES = ALGORITHMS[:-1]
 CLASS_CRITERIA, NUMBER_CRITERIA = ("gini", "entropy"), ("squared_error", "absolute_error")
 SEARCHABLE = ("max_depth", "min_split", "min_leaf")
 """These may be lists, from which cross-validation chooses."""
+FOR_SPLITS = (
+    "task",
+    "features",
+    "ignore",
+    "categorical",
+    "ordered",
+    "weights",
+    "class_weight",
+    "criterion",
+    "min_leaf",
+)
 
 BY_COMPLEXITY = ("cv", "cp", "1se")
 BY_VALIDATION = ("reduced_error", "pre")

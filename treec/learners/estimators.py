@@ -1,0 +1,115 @@
+"""Every learner as a scikit-learn estimator. The fitted treec model is `model_`."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from treec.extras import import_extra
+from treec.learners.api import learn
+from treec.learners.arrays import Array
+
+if not TYPE_CHECKING:
+    import_extra("sklearn", "sklearn", "an estimator")
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
+
+
+class _TreeEstimator(BaseEstimator):
+    """The parameters are the options of `treec.learn`, where `None` stands for the default."""
+
+    def __init__(
+        self,
+        algorithm: str = "cart",
+        *,
+        criterion: str | None = None,
+        max_depth: int | None = None,
+        min_split: int | None = None,
+        min_leaf: int | None = None,
+        min_gain: float | None = None,
+        missing: str | None = None,
+        categorical: Any = None,
+        ordered: Any = None,
+        category_splits: str | None = None,
+        feature_choice: str | None = None,
+        class_weight: Any = None,
+        prune: str | None = None,
+        cp: float | None = None,
+        ccp_alpha: float | None = None,
+        confidence: float | None = None,
+        alpha: float | None = None,
+        bins: int | None = None,
+        validation: float | None = None,
+        folds: int | None = None,
+        trees: int | None = None,
+        max_features: Any = None,
+        bootstrap: bool | None = None,
+        threads: int | None = None,
+        seed: int | None = None,
+    ) -> None:
+        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def feature_importances_(self) -> Array:
+        check_is_fitted(self)
+        shares = self.model_.importances
+        return np.array([shares.get(name, 0.0) for name in self._names()])
+
+    def _names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
+
+    def _table(self, x: Any, reset: bool) -> pd.DataFrame:
+        """A data frame keeps its text and categories; anything else must be numbers."""
+        if not reset:
+            check_is_fitted(self)
+        if isinstance(x, pd.DataFrame):
+            return validate_data(self, x, reset=reset, skip_check_array=True).set_axis(self._names(), axis="columns")  # type: ignore[no-any-return]
+        numbers = validate_data(self, x, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
+        return pd.DataFrame(numbers, columns=self._names(), copy=False)
+
+    def _target(self, y: Any) -> tuple[Array, str]:
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        values = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+        return values, str(getattr(y, "name", None) or "target")
+
+    def _learn(self, table: pd.DataFrame, target: Array, name: str, task: str, sample_weight: Any) -> Self:
+        check_consistent_length(table, target)
+        while name in table:
+            name += "_"
+        options = {"features": self._names(), "task": task, "weights": sample_weight}
+        self.model_ = learn(table, pd.Series(target, name=name), **options, **self.get_params())
+        return self
+
+
+class TreeClassifier(ClassifierMixin, _TreeEstimator):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        table, (labels, name) = self._table(X, reset=True), self._target(y)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        return self._learn(table, labels, name, "classification", sample_weight)
+
+    def predict_proba(self, X: Any) -> Array:
+        table = self._table(X, reset=False)
+        return np.asarray(self.model_.predict_proba(table))
+
+    def predict(self, X: Any) -> Array:
+        table = self._table(X, reset=False)
+        return np.asarray(self.model_.predict(table)).astype(self.classes_.dtype)
+
+
+class TreeRegressor(RegressorMixin, _TreeEstimator):
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        table, (numbers, name) = self._table(X, reset=True), self._target(y)
+        return self._learn(table, numbers.astype(np.float64), name, "regression", sample_weight)
+
+    def predict(self, X: Any) -> Array:
+        table = self._table(X, reset=False)
+        return np.asarray(self.model_.predict(table))
