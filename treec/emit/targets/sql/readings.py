@@ -1,0 +1,93 @@
+"""How a feature's value is read from its column, whose type is known only if the user declared it."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from treec.emit.targets.sql.dialect import Dialect, Strays
+from treec.emit.targets.sql.options import Storage
+from treec.ir import Categories, Feature, Numbers, ValueSet
+from treec.ir.features import FALSE_TEXTS, MISSING_NUMBER_TEXTS, TRUE_TEXTS
+
+FLAG_CUTS = (0.0, 0.5, 1.0, 2.0)
+"""Where libraries cut a column of booleans, give or take their rounding."""
+SQLITE_STRAYS = Strays("{0} > CAST(9e999 AS REAL)", "{0} <= CAST(9e999 AS REAL)")
+"""Text that is no number stays text, which SQLite sorts above infinity."""
+
+
+class Reading(NamedTuple):
+    value: str
+    """The expression that tests compare."""
+    strays: Strays | None = None
+    wrong: str | None = None
+    """Whether the column holds a value of the wrong type, which gets no answer."""
+    storage: Storage | None = None
+    maybe_text: bool = False
+    """Whether a number may be text, which SQLite converts only when comparing it with a CAST."""
+
+
+def read_column(
+    dialect: Dialect, feature: Feature, column: str, storage: Storage | None, tested: Collection[ValueSet]
+) -> Reading:
+    """`column` is quoted, and `tested` holds the sets that the model tests the feature for."""
+    if feature.kind == "category":
+        return _category(dialect, column, storage, tested)
+    if feature.kind == "boolean":
+        return _boolean(dialect, column, storage)
+    number = _number(dialect, column, storage, tested)
+    if feature.kind == "number" or storage in ("integer", "boolean"):
+        return number
+    value = dialect.to_double(number.value) if number.maybe_text else number.value
+    fraction = f"{value} <> {f'round({value})' if dialect.typeless else f'FLOOR({value})'}"
+    if number.strays and not number.strays.greatest:
+        fraction += f" AND {number.strays.excluded.format(value)}"
+    return number._replace(wrong=f"{number.wrong} OR {fraction}" if number.wrong else fraction)
+
+
+def text_list(dialect: Dialect, texts: Iterable[str]) -> str:
+    return f"({', '.join(map(dialect.text, texts))})"
+
+
+def _folded(dialect: Dialect, column: str) -> str:
+    return f"lower(trim({dialect.as_text.format(column)}))"
+
+
+def _number(dialect: Dialect, column: str, storage: Storage | None, tested: Collection[ValueSet]) -> Reading:
+    not_missing = f"{_folded(dialect, column)} NOT IN {text_list(dialect, MISSING_NUMBER_TEXTS)}"
+    if dialect.typeless and storage in (None, "text"):
+        return Reading(column, SQLITE_STRAYS, f"{SQLITE_STRAYS.found.format(column)} AND {not_missing}", None, True)
+    if storage == "text":
+        parsed = dialect.parse.format(column)
+        return Reading(parsed, dialect.strays, f"{parsed} IS NULL AND {not_missing}")
+    if storage == "boolean":
+        return Reading(f"CAST({column} AS INTEGER)" if dialect.flag else column, storage="integer")
+    if storage is not None:
+        return Reading(column, None if storage == "integer" else dialect.strays, storage=storage)
+    value = dialect.flag.format(column) if dialect.flag and all(map(_suits_booleans, tested)) else column
+    return Reading(value, dialect.strays, dialect.unexpected_text and dialect.unexpected_text.format(column))
+
+
+def _suits_booleans(values: ValueSet) -> bool:
+    if isinstance(values, Categories):
+        return values.listed <= {0, 1}
+    assert isinstance(values, Numbers)
+    return all(any(abs(cut - usual) < 1e-4 for usual in FLAG_CUTS) for cut in values.cuts)
+
+
+def _boolean(dialect: Dialect, column: str, storage: Storage | None) -> Reading:
+    if storage == "boolean":
+        return Reading(column, storage=storage)
+    if storage in (None, "text"):
+        known = text_list(dialect, (*TRUE_TEXTS, *FALSE_TEXTS, *MISSING_NUMBER_TEXTS))
+        return Reading(_folded(dialect, column), wrong=f"{_folded(dialect, column)} NOT IN {known}", storage="text")
+    wrong = f"{column} NOT IN (0, 1)"
+    if dialect.strays and storage != "integer":
+        wrong += f" AND {dialect.strays.excluded.format(column)}"
+    return Reading(column, wrong=wrong, storage="integer")
+
+
+def _category(dialect: Dialect, column: str, storage: Storage | None, tested: Collection[ValueSet]) -> Reading:
+    levels = (level for values in tested if isinstance(values, Categories) for level in values.listed)
+    may_be_number = storage != "text" and any(re.fullmatch(r"\s*[-+.\d][-+.\deE]*\s*", level) for level in levels)
+    text = (dialect.numeral if may_be_number and dialect.numeral else dialect.as_text).format(column)
+    return Reading(dialect.exact_text.format(text))
