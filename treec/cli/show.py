@@ -40,13 +40,15 @@ def command(model_path: str, output: str | None, format: str | None, row: tuple[
 def _read_row(model: Model, items: tuple[str, ...]) -> dict[str, str] | int:
     if len(items) == 1 and items[0].isdecimal():
         return int(items[0])
-    names = sorted((feature.name for feature in model.features), key=len, reverse=True)
+    names = [feature.name for feature in model.features]
     row = {}
     for item in items:
-        name = next((name for name in names if item.startswith(f"{name}=")), None)
-        if name is None and "=" not in item:
+        if "=" not in item:
             raise OptionError(f"--row takes NAME=VALUE, not {item!r}; put double quotes around one that holds a comma")
-        if name is None and (name := item.partition("=")[0].strip()) not in names:
+        # A name may itself hold an equals sign.
+        fitting = [name for name in names if item.startswith(f"{name}=")]
+        name = max(fitting, key=len, default=item.partition("=")[0].strip())
+        if name not in names:
             raise OptionError(f"--row: the model has no input {name!r}{did_you_mean(name, names)}")
         row[name] = item.removeprefix(name).partition("=")[2].strip()
     return row

@@ -1,6 +1,6 @@
 """The views of a model. Each returns its text or bytes and, given an `output` path, writes them there too."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from treec.view.rule_list import SORTS, Listing, list_rules
 if TYPE_CHECKING:
     from treec.view.recount import Sample
 
-RULE_WRITERS = {
+RULE_WRITERS: dict[str, Callable[[rule_formats.RuleBook], str | bytes]] = {
     "text": rule_formats.to_text,
     "markdown": rule_formats.to_markdown,
     "json": rule_formats.to_json,
@@ -79,7 +79,7 @@ def show(
     """The tree as `text`, `dot`, `mermaid`, `svg` or `png` (bytes), or a `plot` as `svg` or `png`.
 
     `merge` draws each answer and repeated subtree once. `depth` limits the levels. `row` is a path to highlight: values
-    by name, or a row of `data` counted from 1. `plot` is `cp`, `importance` or `confusion`. The rest are as for `rules`.
+    by name, or a row of `data` counted from 1. `plot` is `cp`, `importance` or `confusion`. Others are as in `rules`.
     """
     indices = choose_trees(model, tree)
     if plot is not None:

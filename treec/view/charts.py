@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from math import ceil
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from treec.ir import CpRow, Model, OptionError, count_paths, format_value
 from treec.ir.phrases import printable
@@ -33,12 +33,12 @@ def cp_plot(model: Model, format: str) -> bytes:
         axes.plot([row.rel_error for row in rows], color=PALETTE[1], label="on the training rows")
         validated = _draw_cross_validation(axes, rows)
         if (own := count_paths(model.trees[0].root) - 1) in splits:
-            axes.axvline(splits.index(own), color=ACCENT, linewidth=1, label="this tree")
+            axes.axvline(splits.index(own), ymax=0.65, color=ACCENT, linewidth=1, label="this tree")
         axes.set_xticks(ticks, [f"{rows[at].cp:.2g}\n{rows[at].nsplit + 1:,}" for at in ticks])
         axes.set(xlabel="CP, and the tree's leaves", ylabel="error, relative to the root's")
         axes.set_title("Cross-validated error" if validated else "Training error")
         axes.grid(axis="y")
-        axes.legend()
+        axes.legend(loc="upper right")
 
     return render_plot(draw, format)
 
@@ -47,7 +47,7 @@ def _draw_cross_validation(axes: "Axes", rows: Sequence[CpRow]) -> bool:
     points = [(at, row.xerror, row.xstd or 0.0) for at, row in enumerate(rows) if row.xerror is not None]
     if not points:
         return False
-    places, errors, spreads = zip(*points, strict=True)
+    places, errors, _ = zip(*points, strict=True)
     marker = "o" if len(points) < 40 else ""
     axes.plot(
         places, errors, color=PALETTE[0], marker=marker, markersize=4, label="cross-validated, ± 1 standard error"
@@ -66,7 +66,7 @@ def importance_plot(model: Model, format: str) -> bytes:
     names, shares = zip(*ranked[:MAX_BARS], strict=True)
 
     def draw(axes: "Axes") -> None:
-        axes.bar_label(axes.barh(range(len(names)), shares, 0.65), map(percent, shares), padding=4)
+        axes.bar_label(axes.barh(range(len(names)), shares, 0.65), [*map(percent, shares)], padding=4)
         axes.set_yticks(range(len(names)), map(_short, names))
         axes.set(xticks=[], xlim=(0, 1.15 * shares[0]), ylim=(len(names) - 0.4, -0.6))
         axes.spines["bottom"].set_visible(False)
@@ -81,7 +81,7 @@ def confusion_plot(evaluation: "Evaluation", format: str) -> bytes:
     if len(evaluation.classes) > MAX_CLASSES:
         raise OptionError(f"a plot holds up to {MAX_CLASSES} classes; treec evaluate prints a larger confusion matrix")
     labels, matrix = [_short(format_value(label)) for label in evaluation.classes], evaluation.confusion
-    slanted = {"rotation": 40, "ha": "right"} if sum(map(len, labels)) > 24 + 2 * len(labels) else {}
+    slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if sum(map(len, labels)) > 24 + 2 * len(labels) else {}
 
     def draw(axes: "Axes") -> None:
         from matplotlib.patches import Rectangle

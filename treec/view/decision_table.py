@@ -76,7 +76,7 @@ def _rows_of(book: RuleBook, index: int, entry: Entry, voted: Sequence[Label]) -
     number = entry.numbers[0] if len(entry.numbers) == 1 else " + ".join(map(str, entry.numbers)) or None
     scores = (model.trees[index].output is None and model.scores_of(leaf)) or [None] * len(voted)
     answer = [plain_value(leaf.value), *(map(format_value, scores) if voted else ())]
-    figures: list[Cell] = [leaf.stats and leaf.stats.weight, confidence(model, leaf)]
+    figures: list[Cell] = [leaf.stats.weight if leaf.stats else None, confidence(model, leaf)]
     for box in chains(entry.guard):
         yield [*([index + 1] if model.ensemble else []), number, *tests(box), *answer, *figures]
         figures = [None, None]

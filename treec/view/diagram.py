@@ -13,7 +13,7 @@ INK, MUTED, LINE, PAPER, ACCENT = "#1f2937", "#5b6472", "#a3acb9", "#ffffff", "#
 # The first seven are Okabe and Ito's, which colour-blind readers can tell apart.
 PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#7a5195", "#8c6d31", "#6b7280")
 
-ROW_LETTERS, MAX_ROWS = 34, 8
+ROW_LETTERS, MAX_ROWS = 42, 12
 
 
 class Vertex(NamedTuple):

@@ -14,15 +14,22 @@ LETTER_POINTS, ROW_POINTS = 9, 17
 """Generous sizes of text, for the blank cell that balances it and keeps a mark in the middle of its label."""
 
 
-def to_dot(diagram: Diagram) -> str:
-    direction = "LR" if diagram.sideways else "TB"
+def to_dot(diagram: Diagram, text_on_edges: bool = False) -> str:
+    """In SVG, the parts of a vertex have its id as a class, and those of the edge at position 3 have `edge3`.
+
+    Graphviz puts a label to the right of its edge, which is often nearer to the next edge. `text_on_edges` makes each
+    label a node that the edge passes through: clearer to see, but harder to edit.
+    """
+    layout = f"rankdir={'LR' if diagram.sideways else 'TB'}, nodesep=0.2, ranksep={0.2 if text_on_edges else 0.35}"
+    if len({edge.target for edge in diagram.edges}) == len(diagram.edges):
+        layout += ", ordering=out"  # Where paths meet, keeping their order would make them cross.
     statements = [
-        f'graph [rankdir={direction}, ordering=out, nodesep=0.25, ranksep=0.35, pad=0.2, fontname="{FONT}"]',
+        f'graph [{layout}, pad=0.2, fontname="{FONT}"]',
         f'node [fontname="{FONT}", fontsize=12, fontcolor="{INK}", margin="0.12,0.06"]',
         f'edge [fontname="{FONT}", fontsize=11, fontcolor="{INK}", arrowhead=none]',
         *_caption(diagram),
         *(_vertex(vertex, diagram.sideways) for vertex in diagram.vertices),
-        *(_edge(number, edge) for number, edge in enumerate(diagram.edges)),
+        *(part for number, edge in enumerate(diagram.edges) for part in _edge(f"edge{number}", edge, text_on_edges)),
     ]
     return "digraph tree {\n" + "".join(f"    {statement};\n" for statement in statements) + "}\n"
 
@@ -57,7 +64,11 @@ def _caption(diagram: Diagram) -> list[str]:
 def _bar(shares: Sequence[float]) -> str:
     total = sum(shares)
     widths = [round(BAR_POINTS * share / total) for share in shares]
-    cells = [f'<td bgcolor="{colour_of(at)}" width="{width}"></td>' for at, width in enumerate(widths) if width]
+    cells = [
+        f'<td bgcolor="{colour_of(at)}" width="{width}" height="7" fixedsize="true"></td>'
+        for at, width in enumerate(widths)
+        if width
+    ]
     size = f'fixedsize="true" width="{sum(widths)}" height="7"'
     return (
         f'<table border="0" cellspacing="0" cellpadding="0" {size}><tr>{"".join(cells)}</tr></table>' if cells else ""
@@ -87,11 +98,15 @@ def _vertex(vertex: Vertex, sideways: bool) -> str:
                 f'<td height="{height}" valign="top">{rest}</td>',
             ]
     border = f'color="{ACCENT}", penwidth=2.5' if vertex.highlight else f'color="{LINE}"'
-    return f'{vertex.id} [id={vertex.id}, {form}, fillcolor="{vertex.colour}", {border}, label=<{_table(rows)}>]'
+    return f'{vertex.id} [class={vertex.id}, {form}, fillcolor="{vertex.colour}", {border}, label=<{_table(rows)}>]'
 
 
-def _edge(number: int, edge: Edge) -> str:
+def _edge(name: str, edge: Edge, text_on_edge: bool) -> list[str]:
     colour, width = (ACCENT, max(edge.width, 2.5)) if edge.highlight else (LINE, edge.width)
+    style = f'class={name}, color="{colour}", penwidth={width:.3g}'
     text = _text(text_rows([edge.text]), ACCENT if edge.highlight else INK, 11)
+    if text and text_on_edge:
+        label = f"_{name} [class={name}, shape=plain, label=<{_table([f'<td>{text}</td>'], 3)}>]"
+        return [label, f"{edge.source} -> _{name} [{style}]", f"_{name} -> {edge.target} [{style}, weight=4]"]
     label = f", label=<{_table([f'<td>{text}</td>'], 5)}>" if text else ""
-    return f'{edge.source} -> {edge.target} [id=edge{number}, color="{colour}", penwidth={width:.3g}{label}]'
+    return [f"{edge.source} -> {edge.target} [{style}{label}]"]

@@ -1,6 +1,6 @@
 """A tree as it is drawn: forks that each ask one question, with an arm for each reply."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from treec.ir import (
@@ -20,7 +20,7 @@ from treec.ir import (
     truth,
     when_true,
 )
-from treec.ir.boxes import restrict
+from treec.ir.boxes import Box, restrict
 from treec.view.support import pooled
 
 MAX_ARMS = 16
@@ -77,8 +77,23 @@ def _pooled_below(run: list[Branch], rest: Subtree) -> Stats | None:
     return pooled([child.stats for child in (*(branch.child for branch in run), rest) if not isinstance(child, Gap)])
 
 
-def fork_of(node: Node, features: Mapping[str, Feature]) -> Fork:
-    """For a node of a regrouped tree. The arms are in the order of its `children`."""
+def forks_of(nodes: Sequence[Node], features: Sequence[Feature], shared: Container[Subtree]) -> dict[Node, Fork]:
+    """For some nodes of a regrouped tree, parents first. An arm names no value that an earlier fork ruled out."""
+    by_name = {feature.name: feature for feature in features}
+    boxes: dict[Subtree, Box] = {}
+    forks = {}
+    for node in nodes:
+        box = {} if node in shared else boxes.get(node, {})
+        question, arms, surrogates = forks[node] = _fork_of(node, by_name, box)
+        for reply, child in arms:
+            boxes[child] = box
+            if isinstance(question, Feature) and isinstance(reply, ValueSet) and not surrogates:
+                boxes[child] = {**box, question.name: reply}
+    return forks
+
+
+def _fork_of(node: Node, features: Mapping[str, Feature], box: Box) -> Fork:
+    """The arms are in the order of the node's `children`."""
     guard, *_ = guards = [branch.guard for branch in node.branches]
     tests = [test for test in guards if isinstance(test, Condition)]
     surrogates: list[str] = []
@@ -89,7 +104,10 @@ def fork_of(node: Node, features: Mapping[str, Feature]) -> Fork:
         tests = [primary]
         surrogates = [*dict.fromkeys(test.feature for test in conditions_in(guard))][1:]
     feature = features[tests[0].feature]
-    left = feature.all_values.with_missing(not surrogates)
+    possible = box.get(feature.name, feature.all_values)
+    # Repeating the earlier thresholds would only make an arm longer.
+    left = feature.all_values if feature.kind == "number" else possible
+    left = left.with_missing(possible.missing and not surrogates)
     replies = []
     for test in tests:
         replies.append(test.values & left)

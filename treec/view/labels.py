@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from treec.ir import And, Categories, Feature, Guard, Or, ValueSet, format_value
+from treec.ir import And, Categories, Condition, Feature, Guard, Or, ValueSet, format_value
 from treec.ir.phrases import phrase, printable
 from treec.ir.spelling import Speller, Term
 from treec.view.wording import plain_value
@@ -35,13 +35,18 @@ class _ReplySpeller(Speller):
 
 
 def question_text(question: Feature | Guard) -> str:
-    if isinstance(question, Feature):
-        return printable(question.name)
-    if not isinstance(question, And | Or) or len(question.parts) < 2:
-        return phrase(question)
-    word = "and" if isinstance(question, And) else "or"
-    parts = [phrase(part) for part in question.parts]
-    return f"\n{word} ".join(f"({part})" if " or " in part or " and " in part else part for part in parts)
+    return printable(question.name) if isinstance(question, Feature) else _guard_text(question, nested=False)
+
+
+def _guard_text(guard: Guard, nested: bool) -> str:
+    """With a line for each condition."""
+    if isinstance(guard, And | Or) and guard.parts:
+        text = ("\nand " if isinstance(guard, And) else "\nor ").join(_guard_text(part, True) for part in guard.parts)
+    elif isinstance(guard, Condition) and guard.values.missing and guard.values.has_present and ~guard.values:
+        text = f"{phrase(Condition(guard.feature, guard.values.with_missing(False)))} or missing"
+    else:
+        text = phrase(guard)
+    return f"({text})" if nested and (" or " in text or "\n" in text) else text
 
 
 def reply_text(question: Feature | Guard, reply: ValueSet | bool) -> str:

@@ -48,7 +48,7 @@ def _lines_of(model: Model, root: Subtree, depth: int | None, row: Row | None, n
     stack = [_Line(root, "all rows", (), 0, 1, row is not None)]
     while stack:
         subtree, test, rails, level, first_rule, taken = line = stack.pop()
-        facts = describe_rows(subtree, root)
+        facts = describe_rows(model, subtree, root)
         if isinstance(subtree, Leaf):
             test += f" → {answer_phrase(model, subtree)}"
             facts = [*[f"rule {first_rule}"] * numbered, *facts, *describe_confidence(model, subtree)]

@@ -9,7 +9,7 @@ from treec.ir import Leaf, Model, Node, Row, Subtree, UnsupportedError, bottom_u
 from treec.ir.nodes import count_uses
 from treec.ir.phrases import counted, printable
 from treec.view.diagram import PALETTE, Diagram, Edge, Vertex, colour_of, tint
-from treec.view.forks import Arm, Gap, arm_taken, count_rules, fork_of, regroup
+from treec.view.forks import Arm, Gap, arm_taken, count_rules, forks_of, regroup
 from treec.view.labels import question_text, reply_text
 from treec.view.render import inline_svg, render_diagram
 from treec.view.support import class_shares, describe_confidence, describe_rows, share_of_rows
@@ -30,13 +30,14 @@ class Picture:
     ) -> None:
         self.model, self.index, self.root = model, index, regroup(model.trees[index].root)
         self._rules, self._uses = count_rules(self.root), count_uses(bottom_up(self.root))
-        self._features = {feature.name: feature for feature in model.features}
+        self._gives_classes = bool(model.classes) and (model.ensemble is None or model.trees[index].output is None)
         self._path = {} if row is None else _path_of(self.root, row)
         levels = _levels(self.root)
         sizes = list(accumulate(count for _, count in sorted(Counter(levels.values()).items())))
         self.depth = sum(size <= boxes for size in sizes[1:]) if depth is None else depth
         opened = [node for node in top_down(self.root) if levels[node] < self.depth or node in self._path]
-        self._forks = {node: fork_of(node, self._features) for node in opened if isinstance(node, Node)}
+        shared = {subtree for subtree, uses in self._uses.items() if uses > 1}
+        self._forks = forks_of([node for node in opened if isinstance(node, Node)], model.features, shared)
         arms = [(node, at, arm) for node, fork in self._forks.items() for at, arm in enumerate(fork.arms)]
         self._arms = {(node, at): arm for node, at, arm in arms if _is_worth_drawing(arm)}
         shown = dict.fromkeys([self.root, *(arm.child for arm in self._arms.values())])
@@ -62,7 +63,7 @@ class Picture:
         return Diagram(vertices, edges, tree_heading(self.model, self.index) if self.model.ensemble else "", legend)
 
     def parts_of_rule(self, number: int) -> list[str]:
-        """The ids that the SVG gives to the boxes and edges on a rule's path, as far as it is drawn."""
+        """The classes that the SVG gives to the boxes and edges on a rule's path, as far as it is drawn."""
         subtree, parts = self.root, [self._ids[self.root]]
         while isinstance(subtree, Node) and subtree in self._forks:
             at, children = 0, subtree.children
@@ -86,12 +87,13 @@ class Picture:
         return numbers
 
     def _vertex(self, subtree: Subtree, number: int | None) -> Vertex:
-        model, rows = self.model, describe_rows(subtree, self.root)
+        model = self.model
+        rows = describe_rows(model, subtree, self.root)
         shares = class_shares(model, subtree) if len(model.classes) <= len(PALETTE) else ()
         box = Vertex(self._ids[subtree], (), shares=shares, highlight=subtree in self._path)
         if isinstance(subtree, Leaf):
             rule = [f"rule {number}"] if number and not isinstance(subtree, Gap) else []
-            lines = [_answer_text(subtree), *rows, *describe_confidence(model, subtree), *rule]
+            lines = [self._answer_text(subtree), *rows, *describe_confidence(model, subtree), *rule]
             return box._replace(lines=lines, colour=self._colour(subtree), dashed=subtree.value is None)
         if not model.classes and subtree.stats and subtree.stats.value is not None and not model.ensemble:
             rows.append(f"value {rounded(subtree.stats.value)}")
@@ -99,6 +101,14 @@ class Picture:
             return box._replace(lines=[f"… {counted(self._rules[subtree], 'leaf', 'leaves')}", *rows], dashed=True)
         stand_ins = [f"if missing: by {printable(', '.join(fork.surrogates))}"] if fork.surrogates else []
         return box._replace(lines=[question_text(fork.question), *rows, *p_value(subtree.stats), *stand_ins])
+
+    def _answer_text(self, leaf: Leaf) -> str:
+        if leaf.value is None:
+            return "no answer"
+        if not self._gives_classes and len(format_value(leaf.value)) > SHORT_NUMBER:
+            return f"≈ {rounded(float(leaf.value))}"
+        needs_name = self._gives_classes and self.model.target and not isinstance(leaf.value, str)
+        return (f"{printable(self.model.target or '')} = " if needs_name else "") + plain_value(leaf.value)
 
     def _edge(self, node: Node, at: int, arm: Arm) -> Edge:
         # A shared child's rows came by several edges, and it is not known how many by each.
@@ -110,7 +120,7 @@ class Picture:
     def _colour(self, leaf: Leaf) -> str:
         if leaf.value is None:
             return tint(PALETTE[-1], 0.1)
-        if self.model.classes and (self.model.ensemble is None or self.model.trees[self.index].output is None):
+        if self._gives_classes:
             return tint(colour_of(self.model.classes.index(leaf.value)), 0.22)
         low, high = self._range
         return tint(PALETTE[0], 0.06 + 0.34 * ((float(leaf.value) / 2 - low / 2) / (high / 2 - low / 2 or 1)))
@@ -144,12 +154,6 @@ def _path_of(root: Subtree, row: Row) -> dict[Subtree, int | None]:
 def _is_worth_drawing(arm: Arm) -> bool:
     """All but a gap that no value falls into."""
     return isinstance(arm.reply, bool) or bool(arm.reply) or not isinstance(arm.child, Gap)
-
-
-def _answer_text(leaf: Leaf) -> str:
-    if isinstance(leaf.value, float) and len(format_value(leaf.value)) > SHORT_NUMBER:
-        return f"≈ {rounded(leaf.value)}"
-    return "no answer" if leaf.value is None else plain_value(leaf.value)
 
 
 def notebook_picture(model: Model) -> str | None:

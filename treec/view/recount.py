@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec import structs
 
-from treec.ir import DataError, Leaf, Model, Node, Stats, Subtree, count_paths
+from treec.ir import DataError, Leaf, Model, Node, Stats, Subtree, Training, count_paths
 from treec.ir.boxes import too_many_rules
 from treec.ir.limits import MAX_RULES
 from treec.notices import notice
 from treec.passes.total import UNANSWERED, totalize
 from treec.scoring.metrics import target_feature
-from treec.scoring.scorer import read_inputs
+from treec.scoring.scorer import LeafFinder, read_inputs
 from treec.tables.api import Batch, ReadOptions
 from treec.tables.batches import Unseen
 from treec.tables.columns import values_in
@@ -31,7 +31,7 @@ class Sample(NamedTuple):
         return sum(batch.size for batch in self.batches)
 
     def column(self, name: str) -> list[Any]:
-        return [value for batch in self.batches for value in values_in(batch.columns[name], slice(None))]
+        return [value for batch in self.batches for value in values_in(batch.columns[name])]
 
     def columns(self) -> dict[str, list[Any]]:
         return {name: self.column(name) for name in self.batches[0].columns}
@@ -52,23 +52,22 @@ def read_sample(model: Model, data: Any, target: str | None, options: ReadOption
 
 def recount(model: Model, sample: Sample) -> Model:
     """The model with shared subtrees written out, and with the sample's statistics on every node."""
-    from treec.scoring.compiled import CompiledTrees
-
     orders = [_written_out(tree.root) for tree in model.trees]
-    compiled = CompiledTrees([_with_places(order) for order in orders])
-    places = np.zeros(compiled.packed.size, np.intp)
-    places[list(compiled.packed.leaves)] = [leaf.value for leaf in compiled.packed.leaves.values()]
+    finder = LeafFinder([_with_places(order) for order in orders])
     # A row is counted under its class or, where that is unknown, under one past the last.
     classes = model.classes if sample.target else ()
     index = {label: at for at, label in enumerate(classes)}
     tallies = [np.zeros((len(order), len(classes) + 1)) for order in orders]
     for batch in sample.batches:
-        labels = values_in(batch.columns[sample.target], slice(None)) if sample.target and classes else []
-        truth = np.array([index.get(label, len(classes)) for label in labels], np.intp) if labels else 0
-        for tally, leaves in zip(tallies, compiled.find_leaves(batch), strict=True):
-            np.add.at(tally, (places[leaves], truth), 1)
-    roots = map(_with_counts, orders, tallies)
-    return replace(model, trees=tuple(tree.with_root(root) for tree, root in zip(model.trees, roots, strict=True)))
+        labels = values_in(batch.columns[sample.target]) if sample.target else [None] * batch.size
+        truth = np.array([index.get(label, len(classes)) for label in labels], np.intp)
+        leaves, found = finder.find(batch)
+        places = np.array([leaf.value or 0 for leaf in leaves], np.intp)
+        for tally, reached in zip(tallies, found, strict=True):
+            tally += np.bincount(places[reached] * tally.shape[1] + truth, minlength=tally.size).reshape(tally.shape)
+    counted = zip(model.trees, map(_with_counts, orders, tallies), strict=True)
+    trees = tuple(tree.with_root(root) for tree, root in counted)
+    return replace(model, trees=trees, training=Training("counting", sample.size))
 
 
 def _written_out(root: Subtree) -> list[Subtree]:

@@ -19,8 +19,9 @@ MAX_PNG_INCHES = 56
 def render_diagram(diagram: Diagram, format: str) -> bytes:
     """`format` is `dot`, `mermaid`, `svg` or `png`. The last two need the `pictures` extra."""
     if format in ("dot", "mermaid"):
-        return (to_dot if format == "dot" else to_mermaid)(diagram).encode()
-    graph = import_extra("pygraphviz", "pictures", f"drawing {format.upper()}").AGraph(string=to_dot(diagram))
+        return (to_dot(diagram) if format == "dot" else to_mermaid(diagram)).encode()
+    pygraphviz = import_extra("pygraphviz", "pictures", f"drawing {format.upper()}")
+    graph = pygraphviz.AGraph(string=to_dot(diagram, text_on_edges=not diagram.sideways))
     if format == "png":
         graph.graph_attr.update(dpi=PNG_DPI, size=MAX_PNG_INCHES)
     with _quietly():

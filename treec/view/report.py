@@ -31,6 +31,7 @@ MAX_FINDINGS_LISTED = 200
 MAX_ROWS_VERIFIED = 2000
 """Of the data; the rows made from the model are all tried."""
 SCORE_NAMES = {"accuracy": "accuracy", "auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}
+SCORE_SOURCES = {"data": "on the data", "cv": "cross-validated", "oob": "out of bag", "holdout": "held out"}
 
 
 class RuleRow(NamedTuple):
@@ -39,16 +40,14 @@ class RuleRow(NamedTuple):
     answer: str
     figures: Mapping[str, str]
     path: Sequence[str]
-    """The ids of its parts of the picture."""
+    """The classes of its parts of the picture."""
 
 
 def build_report(model: Model, index: int, depth: int | None, sample: Sample | None, run_code: bool) -> str:
     """The picture and the rules are those of the tree at `index`; all else is about the whole model."""
     can_draw = bool(find_spec("pygraphviz") and find_spec("matplotlib"))
     if not can_draw:
-        notice(
-            "the report has the tree as text and no plots; for pictures, in treec's folder run: pip install '.[pictures]'"
-        )
+        notice("the report has no pictures or plots; for those, in treec's folder, run: pip install '.[pictures]'")
     shown = model if sample is None else recount(model, sample)
     picture = Picture(shown, index, depth, boxes=BOXES)
     book = RuleBook(shown, Listing(), {index: list_rules(shown, index, Listing())})
@@ -111,14 +110,14 @@ def _rule_rows(book: RuleBook, index: int, picture: Picture) -> list[RuleRow]:
 
 def _scores(model: Model, evaluation: Evaluation | None) -> list[tuple[str, str]]:
     """Each score as a figure and its caption."""
-    on_data = {name: getattr(evaluation, name, None) for name in SCORE_NAMES}
-    sources = [(on_data, "on the data"), (model.training.scores if model.training else {}, "held out in training")]
-    return [
-        (_figure(value, name == "accuracy"), f"{SCORE_NAMES.get(name, name.replace('_', ' '))}, {where}")
-        for scores, where in sources
-        for name, value in scores.items()
-        if value is not None
-    ]
+    scores = {f"data_{name}": getattr(evaluation, name, None) for name in SCORE_NAMES}
+    cards = []
+    for key, value in (scores | (model.training.scores if model.training else {})).items():
+        source, _, name = key.rpartition("_")
+        if value is not None:
+            caption = f"{SCORE_NAMES.get(name, name)}, {SCORE_SOURCES.get(source, source)}"
+            cards.append((_figure(value, name in ("accuracy", "error")), caption.rstrip(", ")))
+    return cards
 
 
 def _figure(value: float, is_share: bool) -> str:
@@ -154,7 +153,8 @@ def _example(row: Mapping[str, object] | None) -> str:
 
 def _verification(model: Model, columns: Mapping[str, list[object]] | None) -> Verification | str:
     """The results, or why there are none."""
+    first_rows = {name: values[:MAX_ROWS_VERIFIED] for name, values in (columns or {}).items()}
     try:
-        return verify(model, (columns and {name: values[:MAX_ROWS_VERIFIED] for name, values in columns.items()}) or None)
+        return verify(model, first_rows or None)
     except UnsupportedError as refusal:
         return f"The emitted code was not run: {refusal}."

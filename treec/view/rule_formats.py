@@ -77,7 +77,7 @@ def to_text(book: RuleBook) -> str:
 def _text_of(model: Model, index: int, entry: Entry) -> list[str]:
     name = f"Rule{'s' * (len(entry.numbers) > 1)} {rule_numbers(entry)}" if entry.numbers else "No rule"
     facts = [
-        *(f"support {rows}" for rows in describe_rows(entry.leaf, model.trees[index].root)),
+        *(f"support {rows}" for rows in describe_rows(model, entry.leaf, model.trees[index].root)),
         *describe_confidence(model, entry.leaf),
         *([f"line {entry.leaf.line}"] if entry.leaf.line else []),
         *(["never applies"] if entry.guard == NEVER else []),
@@ -119,7 +119,7 @@ def _code(text: str) -> str:
 
 def to_json(book: RuleBook) -> str:
     model = book.model
-    record = {
+    record: dict[str, object] = {
         "model": model.name,
         "target": model.target,
         "classes": model.classes,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from treec.ir import Leaf, Model, Stats, Subtree
+from treec.ir.phrases import counted
 from treec.view.wording import percent, rounded
 
 
@@ -17,8 +18,8 @@ def pooled(parts: Sequence[Stats | None]) -> Stats | None:
 
 
 def class_shares(model: Model, subtree: Subtree) -> Sequence[float]:
-    """Each class's share of the rows or, if none were counted, a leaf's own probabilities. Empty if neither is known."""
-    counts = subtree.stats and subtree.stats.counts
+    """Each class's share of the rows or, if none were counted, a leaf's own probabilities; else nothing."""
+    counts = subtree.stats.counts if subtree.stats else None
     if counts is not None and len(counts) == len(model.classes):
         total = sum(counts)
         return [count / total for count in counts] if total > 0 else ()
@@ -35,13 +36,15 @@ def share_of_rows(subtree: Subtree, root: Subtree) -> float | None:
     return subtree.stats.weight / root.stats.weight if subtree.stats and root.stats and root.stats.weight else None
 
 
-def describe_rows(subtree: Subtree, root: Subtree) -> list[str]:
+def describe_rows(model: Model, subtree: Subtree, root: Subtree) -> list[str]:
     """Such as `421 rows (60.2%)`, or nothing if no rows were counted."""
     if subtree.stats is None:
         return []
-    share = None if subtree is root else share_of_rows(subtree, root)
-    rows = f"{rounded(subtree.stats.weight)} row{'s' * (subtree.stats.weight != 1)}"
-    return [rows + ("" if share is None else f" ({percent(share)})")]
+    weight, share = subtree.stats.weight, None if subtree is root else share_of_rows(subtree, root)
+    # Boosting through a link weighs each row by the curvature of its loss, and a library may record only that.
+    is_boosted = model.training is None and model.ensemble is not None and model.ensemble.link != "identity"
+    amount = f"weight {rounded(weight)}" if is_boosted or weight % 1 else counted(weight, "row")
+    return [amount if share is None else f"{amount} ({percent(share)})"]
 
 
 def describe_confidence(model: Model, leaf: Leaf) -> list[str]:
