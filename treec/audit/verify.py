@@ -45,7 +45,7 @@ class Verification:
 
     def __repr__(self) -> str:
         width = max(len(result.name) for result in self.results)
-        lines = [f"{result.name:{width}}  {_describe(result)}" for result in self.results]
+        lines = [f"{result.name:{width}}  {describe_tally(result)}" for result in self.results]
         return "\n".join([*lines, *filter(None, [self.stale])])
 
 
@@ -199,7 +199,7 @@ def _constants_in(source: str) -> list[object]:
     return list(dict.fromkeys([*numbers, *texts]))
 
 
-def _describe(result: Tally) -> str:
+def describe_tally(result: Tally) -> str:
     if result.skipped or result.failure:
         return f"skipped: {result.skipped}" if result.skipped else f"FAILED: {result.failure}"
     text = f"{result.rows:,} rows, {result.mismatches:,} {'mismatch' if result.mismatches == 1 else 'mismatches'}"

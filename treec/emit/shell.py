@@ -7,7 +7,6 @@ from treec.emit.names import identifiers
 from treec.emit.outline import shared_parts
 from treec.emit.statements import Syntax, statements
 from treec.ir import (
-    Feature,
     Kind,
     Leaf,
     Model,
@@ -24,6 +23,7 @@ MARKS = "|/~^" + "".join(map(chr, range(2, 32)))
 
 
 class Input(NamedTuple):
+    number: int
     name: str
     variable: str
     kind: Kind
@@ -38,10 +38,11 @@ class Input(NamedTuple):
 
 def inputs_of(model: Model, reserved: Container[str]) -> list[Input]:
     variables = identifiers([feature.name for feature in model.inputs], reserved, ascii_only=True)
-    return [_input(model, feature, variables[feature.name]) for feature in model.inputs]
+    return [_input(model, number, variables[feature.name]) for number, feature in enumerate(model.inputs)]
 
 
-def _input(model: Model, feature: Feature, variable: str) -> Input:
+def _input(model: Model, number: int, variable: str) -> Input:
+    feature = model.inputs[number]
     values = (False, True) if feature.kind == "boolean" else sorted(model.known_categories.get(feature.name, ()))
     texts = [format_value(value) for value in values]
     used = set("".join(texts))
@@ -49,8 +50,14 @@ def _input(model: Model, feature: Feature, variable: str) -> Input:
     if mark is None:
         raise UnsupportedError(f"the categories of {feature.name!r} hold every control character; a shell needs one")
     known = mark.join(["", "", *texts, ""])
-    optional = feature.name in model.input_lines and not feature.required
-    return Input(feature.name, variable, feature.kind, known, mark, bool(feature.levels), optional)
+    optional = not feature.required and _is_hand_written(model)
+    return Input(number, feature.name, variable, feature.kind, known, mark, bool(feature.levels), optional)
+
+
+def _is_hand_written(model: Model) -> bool:
+    """A learned model takes missing values too, but there a forgotten argument is far more likely a slip."""
+    root = model.trees[0].root
+    return isinstance(root, Node) and root.branches[0].line is not None
 
 
 def untested_names(model: Model) -> list[str]:

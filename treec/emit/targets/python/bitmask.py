@@ -20,12 +20,14 @@ MAX_DEPTH = 60
 MAX_MASK_BYTES = 50_000_000
 MAX_CATEGORY_STEPS = 1_000_000
 """Bounds the time that building the masks adds to an import."""
-LANE_PADDING = 16
-"""Keeps what spills from one lane's product, and its carry, out of the next lane's top byte."""
+LANE_PADDING = 8
+"""Keeps what spills from one lane's product, and its carry, out of the next lane's top byte: the constant begins
+with log2(width) zeros, and has no longer run of ones."""
 
-# What one row costs in nanoseconds, measured on CPython 3.11.
-TEST_COST, LEAF_COST = 21.0, 8.0
-FEATURE_COST, FEATURE_BIT_COST, BIT_COST, WIDTH_BIT_COST, LOOKUP_COST = 75.0, 0.012, 0.15, 0.0008, 12.0
+# What the steps for one row cost in nanoseconds, measured on CPython 3.11. They only choose between two exact shapes.
+TEST_COST, LEAF_COST = 15.0, 8.0
+FEATURE_COST, LOOKUP_COST, BYTE_COST, PRODUCT_COST = 60.0, 16.0, 1.0, 0.0007
+CACHED_BYTE_COST, UNCACHED_BYTE_COST, CACHE_BYTES = 0.04, 0.16, 1_000_000
 
 
 class Bitmask(NamedTuple):
@@ -115,16 +117,17 @@ def _as_test(values: ValueSet) -> tuple[Test, bool]:
 
 
 def _pays(trees: list[_Written], tests: dict[str, list[Test]], width: int) -> bool:
-    bits = len(trees) * (width + LANE_PADDING)
+    size = len(trees) * (width + LANE_PADDING) // 8
     masks = steps = 0
     for listed in tests.values():
         categories = {category for test in listed if isinstance(test, frozenset) for category in test}
         masks += len(categories or set(listed))
         steps += len(categories) * len(listed)
     branching = sum(TEST_COST * tree.passed + LEAF_COST for tree in trees)
-    masking = len(tests) * (FEATURE_COST + FEATURE_BIT_COST * bits)
-    masking += bits * (BIT_COST + WIDTH_BIT_COST * width) + LOOKUP_COST * len(trees)
-    return masking < branching and masks * bits / 8 <= MAX_MASK_BYTES and steps <= MAX_CATEGORY_STEPS
+    mask_cost = size * (CACHED_BYTE_COST if masks * size < CACHE_BYTES else UNCACHED_BYTE_COST)
+    masking = len(tests) * (FEATURE_COST + mask_cost)
+    masking += size * (BYTE_COST + PRODUCT_COST * 8 * width) + LOOKUP_COST * len(trees)
+    return masking < branching and masks * size <= MAX_MASK_BYTES and steps <= MAX_CATEGORY_STEPS
 
 
 def _de_bruijn(width: int) -> int:
