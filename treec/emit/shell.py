@@ -19,7 +19,7 @@ from treec.ir.spelling import Joined, Speller, Term
 
 LONGEST_RUN = 50
 """Shells and awks parse and run chains by recursion, so longer runs of `elif`s or of terms are broken up."""
-MARKS = "|/~^" + "".join(map(chr, range(2, 32)))
+MARKS = "|/~" + "".join(map(chr, range(2, 32)))
 
 
 class Input(NamedTuple):
