@@ -1,0 +1,59 @@
+"""`treec.convert`: a fitted scikit-learn, XGBoost or LightGBM object as a model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from treec.importers.assembly import assemble
+from treec.importers.estimators import Fitted
+from treec.importers.inputs import Input
+from treec.ir import OptionError, validate
+from treec.model import Model
+
+
+def convert(
+    fitted: Any,
+    feature_names: Iterable[str] | None = None,
+    *,
+    data: Any = None,
+    target: str | None = None,
+    name: str = "model",
+) -> Model:
+    """Translate a fitted estimator, pipeline, search or booster exactly, or refuse and say why.
+
+    `feature_names` names the inputs in order. `data` is the pandas table that was fitted on, or its first rows. It
+    gives what the libraries forget: the columns' own names, and which are booleans or pandas categories.
+    """
+    source = Fitted(fitted)
+    if isinstance(feature_names, str):
+        raise OptionError("feature_names must be a list of names, not one text")
+    if data is not None:
+        data = _training_columns(data, source.column_names)
+        feature_names = data.columns if feature_names is None else feature_names
+    inputs = source.inputs(None if feature_names is None else [*map(str, feature_names)])
+    if data is not None:
+        _note_types(inputs, data.dtypes)
+    model = assemble(inputs, source.predictor(inputs), target)
+    return Model.wrap(validate(replace(model, name=name)))
+
+
+def _training_columns(data: Any, names: Sequence[str] | None) -> Any:
+    if not hasattr(data, "iloc") or data.ndim != 2:
+        raise OptionError(f"data must be a pandas DataFrame, not {type(data).__name__}")
+    if names is None:
+        return data
+    # LightGBM writes spaces in names as underscores.
+    columns = {str(column).replace(" ", "_"): column for column in data} | {str(column): column for column in data}
+    if absent := [name for name in names if name not in columns]:
+        raise OptionError(f"data has no column {absent[0]!r}, which the estimator was fitted on")
+    return data[[columns[name] for name in names]]
+
+
+def _note_types(inputs: Sequence[Input], dtypes: Any) -> None:
+    if len(dtypes) != len(inputs):
+        raise OptionError(f"the estimator takes {len(inputs)} features, but data has {len(dtypes)} columns")
+    for raw, dtype in zip(inputs, dtypes, strict=True):
+        if dtype.name == "category":
+            raw.pandas_categories = dtype.categories.tolist()
+        elif dtype.kind == "b":
+            raw.kind = "boolean"
