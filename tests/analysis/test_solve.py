@@ -98,7 +98,7 @@ PRIOR = 'prior "c": {"a": 0.5, "b": rest}\n'
     ("text", "message"),
     [
         (CHANCE.format(0.5, 0.4), "line 2.* sum to 0.9, not 1"),
-        (CHANCE.format("1/3", "0.66666666666666666"), "line 2.* sum to 2999"),
+        (CHANCE.format("1/3", "0.66666666666666666"), "line 2.* sum to 14999"),
         (CHANCE.format(1.2, -0.2), "line 4.* negative"),
         (CHANCE.format(1.2, "rest"), "line 2.* negative rest"),
         (CHANCE.format("rest", "rest"), "line 4.* only one"),
@@ -211,7 +211,7 @@ def test_a_shared_subtree_is_solved_once(rename):
 
 def test_nothing_recurses_on_depth():
     solution = treec.solve(stages(1500))
-    assert solution.value == pytest.approx(40 + 1500 * 1.1) and solution.policy.classes == ("go on",)
+    assert solution.value == pytest.approx(1499 + 1499 * 1.1) and solution.policy.classes == ("go on", "stop")
 
 
 def test_a_risk_profile_past_the_limit_is_refused(monkeypatch):

@@ -20,7 +20,7 @@ class PerfectInformation(NamedTuple):
     """The problem's value if the outcome were known before the first decision."""
     over_policy: Number
     over_untested: Number | None
-    """The gain over the best policy that takes no test of the event, if there are such tests and they can be avoided."""
+    """The gain over the best policy that takes no test of the event, if it has tests that can be avoided."""
 
 
 class SampleInformation(NamedTuple):
@@ -30,6 +30,8 @@ class SampleInformation(NamedTuple):
     untested: Number
     """The value of the best policy that does not take it."""
     gain: Number
+    waived: bool
+    """Whether that option has a cost. If not, the gain is net of any price that the payoffs include."""
 
 
 class Information(NamedTuple):
@@ -63,10 +65,7 @@ def information(rollback: Rollback) -> Information:
         baselines = {
             test: _without(scenario, [test]) for test in sizes if any(test in e.tests for e in events.values())
         }
-        for test, untested in baselines.items():
-            if untested is not None:
-                free = _value(scenario, lambda point, test=test: _waiving(point, test))  # type: ignore[misc]
-                result.sample.append(SampleInformation(test, free, untested, _gain(free, untested, scenario)))
+        result.sample.extend(_sample(test, value, scenario) for test, value in baselines.items() if value is not None)
         for name, event in events.items():
             if baselines.get(name) is None:
                 result.perfect.append(_perfect(name, event, rollback))
@@ -142,6 +141,17 @@ def _perfect(name: str, event: Event, rollback: Rollback) -> PerfectInformation:
     return PerfectInformation(name, value, _gain(value, rollback.values[scenario.root], scenario), over_untested)
 
 
+def _sample(test: str, untested: Number, scenario: Scenario) -> SampleInformation:
+    def waiving(point: Point) -> list[Move]:
+        def buys(move: Move) -> bool:
+            return point.step.kind == "decision" and scenario.sign * move.amount < 0 and _is_one_of(move.target, [test])
+
+        return [move._replace(amount=ZERO) if buys(move) else move for move in point.moves]
+
+    value, waived = _value(scenario, waiving), any(waiving(point) != point.moves for point in scenario.points)
+    return SampleInformation(test, value, untested, _gain(value, untested, scenario), waived)
+
+
 def _gain(value: Number, baseline: Number, scenario: Scenario) -> Number:
     return ZERO if is_same(value, baseline) else scenario.sign * (value - baseline)
 
@@ -156,9 +166,3 @@ def _is_one_of(point: Point, tests: Collection[str]) -> bool:
 
 def _without(scenario: Scenario, tests: Collection[str]) -> Number | None:
     return Rollback(scenario, lambda point: [] if _is_one_of(point, tests) else point.moves).values.get(scenario.root)
-
-
-def _waiving(point: Point, test: str) -> Sequence[Move]:
-    if point.step.kind != "decision":
-        return point.moves
-    return [move._replace(amount=ZERO) if _is_one_of(move.target, [test]) else move for move in point.moves]

@@ -23,7 +23,7 @@ def bounded(number: Number) -> Number:
     """The number, or an `OverflowError` that says which limit it is past."""
     if bits(number) > MAX_BITS:
         raise OverflowError(TOO_LONG)
-    if not abs(number) <= MAX_MAGNITUDE:
+    if not -MAX_MAGNITUDE <= number <= MAX_MAGNITUDE:
         raise OverflowError("the result is beyond 1e300, which is the limit")
     return number
 

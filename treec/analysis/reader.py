@@ -16,8 +16,9 @@ Entry = TypeVar("Entry")
 
 def read_problem(text: str) -> Problem:
     parsed: Any = parse_text(text, "problem.lark")
-    keyword, title, *statements = parsed.children
-    problem = Problem(_label(title) if title else Problem.name, leading_comment(text))
+    title, *statements = parsed.children
+    keyword, *name = title.children
+    problem = Problem(_label(name[0]) if name else Problem.name, leading_comment(text))
     subtrees: dict[str, Any] = {}
     settings: dict[str, Token] = {}
     roots = []

@@ -11,7 +11,7 @@ class Rollback:
     """A value is the expected payoff from that point on or, given a risk tolerance, its certainty equivalent.
 
     With exponential utility, what was paid on the way to a point shifts all its values alike, so it is solved once.
-    `moves` can change the problem. A point is left without a value if it has no moves left, or cannot avoid such a point.
+    `moves` can change the problem. A point has no value if it has no moves left, or cannot avoid such a point.
     """
 
     def __init__(

@@ -81,7 +81,7 @@ class Scenario:
         if not is_same(given, ONE) and (given > 1 or not rests):
             cause = "which leaves a negative rest" if rests else "not 1"
             raise error_at(token, f"the probabilities sum to {_spell(given)}, {cause}")
-        return {label: shares.get(label, max(1 - given, ZERO)) for label in written}
+        return {label: shares.get(label, ZERO if is_same(given, ONE) else 1 - given) for label in written}
 
     def _amount(self, terms: Mapping[str, Expression]) -> Number:
         signs = {"payoff": 1, "gain": self.sign, "cost": -self.sign}

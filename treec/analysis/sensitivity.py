@@ -9,8 +9,8 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
+from treec.analysis.decisions import extend
 from treec.analysis.numbers import Number, format_number
-from treec.analysis.policy import extend
 from treec.analysis.problem import Problem
 from treec.analysis.rollback import Rollback
 from treec.analysis.scenario import Point, Scenario

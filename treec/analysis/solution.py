@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
 
+from treec.analysis.decisions import Decision, decisions, first_choice
 from treec.analysis.information import Information, information
 from treec.analysis.numbers import Number
-from treec.analysis.policy import Decision, decisions, first_choice, policy_model
+from treec.analysis.policy import policy_model
 from treec.analysis.problem import Problem
 from treec.analysis.reader import read_expression
 from treec.analysis.risk import risk_profile
 from treec.analysis.rollback import Rollback
 from treec.analysis.scenario import Scenario
 from treec.analysis.sensitivity import Sensitivity, Sweep, usual_range
+from treec.analysis.wording import describe
 from treec.ir import ModelError, OptionError, did_you_mean
 from treec.model import Model
 
@@ -75,8 +77,6 @@ class Solution:
         return Sweep(self.problem, self._overrides, parameter).run(base, start, stop)
 
     def __str__(self) -> str:
-        from treec.analysis.wording import describe
-
         return describe(self)
 
     def __repr__(self) -> str:

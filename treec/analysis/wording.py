@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from treec.analysis.decisions import Decision
 from treec.analysis.information import Information
 from treec.analysis.numbers import Number, format_number, short_fraction
-from treec.analysis.policy import Decision
 from treec.analysis.sensitivity import Sensitivity
 from treec.ir.phrases import phrase_value, printable
 
@@ -55,8 +55,9 @@ def _information(information: Information) -> Iterator[str]:
             line += f", {format_number(perfect.over_untested)} over the best with no test"
         yield f"{line} ({format_number(perfect.value)} with it)"
     for sample in information.sample:
-        values = f"{format_number(sample.value)} if it were free, {format_number(sample.untested)} without"
-        yield f"  sample, from {printable(sample.test)}: {format_number(sample.gain)} over the best without it ({values})"
+        line = f"  sample, from {printable(sample.test)}: {format_number(sample.gain)} over the best without it"
+        terms = "if it were free" if sample.waived else "at the payoffs as written"
+        yield f"{line} ({format_number(sample.value)} {terms}, {format_number(sample.untested)} without)"
     for name, cause in information.omitted.items():
         yield f"  not worked out for {printable(name)}: {cause}"
 

@@ -85,7 +85,8 @@ class Circuit:
         while True:
             self.budget.spend()
             self._solver.conf_budget(CONFLICTS_A_ROUND)
-            found: bool | None = self._solver.solve_limited(literals)
+            # Expecting an interrupt leaves Ctrl-C to Python.
+            found: bool | None = self._solver.solve_limited(literals, expect_interrupt=True)
             if found is not None:
                 return found
 

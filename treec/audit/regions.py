@@ -112,7 +112,7 @@ class Graphs:
                 while isinstance(node := path[-1], Node):
                     holds = solution[tests[node]]
                     taken.add(tests[node] if holds else -tests[node])
-                    path.append(sides(node)[1 if holds else 2])
+                    path.append(node.children[not holds])
             yield Disagreement(sample_row(self._features, circuit.box_of(solution)), (tuple(paths[0]), tuple(paths[1])))
             circuit.forbid(sorted(taken))
 

@@ -70,7 +70,7 @@ def _diagram(rollback: Rollback, title: str) -> Diagram:
     def vertex(point: Point) -> str:
         """An end is drawn for each branch that leads to it."""
         if point not in names or not point.moves:
-            names[point], value = f"n{len(vertices)}", format_number(rollback.values[point])
+            names[point], value = f"n{len(vertices)}", format_number(rollback.values[point], DIGITS)
             lines = [point.step.name, value] if point.moves else [value]
             vertices.append(Vertex(names[point], lines, *SHAPES[point.step.kind]))
             queue.append(point)

@@ -51,6 +51,7 @@ def tornado_plot(solution: Solution, sweeps: Sequence[Sensitivity], format: str)
         return max(values) - min(values)
 
     def draw(axes: "Axes") -> None:
+        axes.use_sticky_edges = False
         ordered, bars = sorted(sweeps, key=swing), []
         for row, sweep in enumerate(ordered):
             sides = [[float(s.value) for s in sweep.samples if (s.at > sweep.base) == high] for high in (False, True)]
@@ -66,7 +67,6 @@ def tornado_plot(solution: Solution, sweeps: Sequence[Sensitivity], format: str)
             range(len(ordered)), [f"{printable(s.parameter)}\n{r}" for s, r in zip(ordered, ranges, strict=True)]
         )
         axes.axvline(solution.value, color=INK, linewidth=1)
-        axes.use_sticky_edges = False
         axes.legend(bars, ["parameter lower", "parameter higher"], loc="upper left", bbox_to_anchor=(1.01, 1))
         axes.set_xlabel(f"{solution.measure} (now {format_number(solution.value)})")
         axes.set_title(printable(f"{solution.problem.name}: what matters most"))
