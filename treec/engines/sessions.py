@@ -142,7 +142,7 @@ class ClickhouseSession(Session):
         from pyarrow import feather
 
         path = str(Path(self.folder.name, "rows.arrow"))
-        feather.write_feather(arrow_table(columns, rows), path)
+        feather.write_feather(arrow_table(columns, rows).rename_columns(list(columns)), path)
         self.execute(
             f"INSERT INTO {table} ({self.names(columns)}) SELECT * FROM file({self.dialect.text(path)}, Arrow)"
         )

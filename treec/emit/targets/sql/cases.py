@@ -4,20 +4,20 @@ from collections.abc import Callable, Sequence
 
 from treec.emit.outline import outline
 from treec.emit.targets.sql.layout import BREAK, case
-from treec.ir import Branch, Guard, Leaf, Node, Subtree, all_of, bottom_up
+from treec.ir import Branch, Guard, Label, Leaf, Node, Subtree, all_of, bottom_up, fold
 
 
 def write_case(
-    root: Subtree, spell: Callable[[Guard], str], result: Callable[[Leaf], str], refusals: Sequence[str] = ()
+    root: Subtree, spell: Callable[[Guard], str], literal: Callable[[object], str], refusals: Sequence[str] = ()
 ) -> str:
     """A row for which one of the `refusals` is true gets NULL before the tree is asked."""
     if isinstance(root, Leaf):
-        return unless(refusals, result(root))
+        return unless(refusals, literal(root.value))
     pieces: list[str] = []
     for step, depth, subject in outline(root):
         margin = BREAK + "  " * depth
         if isinstance(subject, Leaf):
-            pieces.append(result(subject))
+            pieces.append(literal(subject.value))
         elif subject is None:
             pieces.append(f"{margin}  ELSE " if step == "else" else f"{margin}END")
         else:
@@ -28,7 +28,22 @@ def write_case(
 
 
 def unless(refusals: Sequence[str], expression: str) -> str:
-    return case([(refusal, "NULL") for refusal in refusals], expression) if refusals else expression
+    is_open = refusals and expression != "NULL"
+    return case([(refusal, "NULL") for refusal in refusals], expression) if is_open else expression
+
+
+def project(root: Subtree, value: Callable[[Leaf], Label | None]) -> Subtree:
+    """The tree of one value from each leaf, without the tests that do not change it.
+
+    Some engines refuse a CASE whose every result is NULL, or take it for text.
+    """
+
+    def on_node(node: Node, children: list[Subtree]) -> Subtree:
+        first = children[0]
+        is_constant = isinstance(first, Leaf) and all(isinstance(c, Leaf) and c.value == first.value for c in children)
+        return first if is_constant else node.with_children(children)
+
+    return fold(root, lambda leaf: Leaf(value(leaf)), on_node)
 
 
 def limit_nesting(root: Subtree, most: int) -> Subtree:

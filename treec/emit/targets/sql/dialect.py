@@ -43,10 +43,14 @@ class Dialect:
     name_escapes: Mapping[str, str] = field(default_factory=lambda: {'"': '""'})
     ignores_case: bool = True
     """Whether quoted names that differ only in letter case are one name."""
+    has_variables: bool = False
+    """Whether `${name}` is substituted before parsing, even inside quotes."""
     upper_case: bool = False
     """Whether a column that was created as `age` is called `AGE`."""
     text_escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})
     text_literal: Callable[[str, str], str] = lambda _, quoted: quoted
+    """Given a text, and the same in quotes."""
+    generated_text_literal: Callable[[str, str], str] | None = None
     double: Callable[[float], str] = exponent_double
     infinity: str | None = None
     booleans: tuple[str, str] = ("FALSE", "TRUE")
@@ -110,7 +114,8 @@ class Dialect:
     """For the header of a large model."""
 
     def quote(self, name: str) -> str:
-        return self.quotes[0] + _escape(name, self.name_escapes) + self.quotes[1]
+        quoted = self.quotes[0] + _escape(name, self.name_escapes) + self.quotes[1]
+        return f"IDENTIFIER({self.text(quoted)})" if self.has_variables and "${" in name else quoted
 
     def output(self, name: str) -> str:
         """treec's own names are no one's keywords."""

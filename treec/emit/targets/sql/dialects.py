@@ -8,6 +8,7 @@ from treec.ir.features import NUMBER_PATTERN
 BACKSLASHES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"}
 BACKTICK_BACKSLASHES = {"\\": "\\\\", "`": "\\`", "\n": "\\n", "\r": "\\r"}
 NUMBER_REGEX = "'^ *" + NUMBER_PATTERN.replace("\\.", "[.]") + " *$'"
+FINITE_REGEX = NUMBER_REGEX.replace("|inf|infinity", "")
 
 
 def _types(number: str, text: str, integer: str = "BIGINT", boolean: str = "BOOLEAN") -> dict[str, str]:
@@ -16,9 +17,14 @@ def _types(number: str, text: str, integer: str = "BIGINT", boolean: str = "BOOL
 
 def _mysql_text(text: str, quoted: str) -> str:
     """What a backslash means depends on sql_mode, and what a byte means on the connection."""
-    if "\\" in text:
-        return f"_utf8mb4 X'{text.encode().hex()}'"
+    if "\\" in text or not all(ord(letter) <= 0xFFFF for letter in text):
+        return _mysql_hex(text, quoted)
     return quoted if text.isascii() else f"_utf8mb4{quoted}"
+
+
+def _mysql_hex(text: str, quoted: str) -> str:
+    """MariaDB garbles `_utf8mb4'é'` when it stores a generated column's expression."""
+    return quoted if text.isascii() and "\\" not in text else f"CONVERT(X'{text.encode().hex()}' USING utf8mb4)"
 
 
 SQLITE = Dialect(
@@ -80,7 +86,7 @@ POSTGRES = Dialect(
     strays=Strays("{0} = 'NaN'::float8", "{0} <> 'NaN'::float8"),
     without_strays="NULLIF({0}::float8, 'NaN')",
     flag="CASE {0}::text WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE {0}::text::float8 END",
-    parse=f"CASE WHEN {{0}} ~* {NUMBER_REGEX} THEN {{0}}::float8 END",
+    parse=f'CASE WHEN {{0}} COLLATE "C" ~* {NUMBER_REGEX} THEN {{0}}::float8 END',
     as_text="{0}::text",
     exact_text='{0} COLLATE "C"',
     lookup="(ARRAY[{items}])[{index}]",
@@ -100,11 +106,12 @@ MYSQL = Dialect(
     quotes="``",
     name_escapes={"`": "``"},
     text_literal=_mysql_text,
+    generated_text_literal=_mysql_hex,
     booleans=("0", "1"),
     types=_types("DOUBLE", "TEXT CHARACTER SET utf8mb4"),
     singles=("float",),
-    parse=f"CASE WHEN LOWER({{0}}) REGEXP {NUMBER_REGEX.replace('|inf|infinity', '')} THEN {{0}} + 0e0 END",
-    unexpected_text=f"CHARSET({{0}}) <> 'binary' AND LOWER({{0}}) NOT REGEXP {NUMBER_REGEX.replace('|inf|infinity', '')}",
+    parse=f"CASE WHEN LOWER({{0}}) REGEXP {FINITE_REGEX} THEN {{0}} + 0e0 END",
+    unexpected_text=f"CHARSET({{0}}) <> 'binary' AND LOWER({{0}}) NOT REGEXP {FINITE_REGEX}",
     as_text="CONVERT({0} USING utf8mb4)",
     # The two share no collation that heeds trailing spaces.
     exact_text="CAST({0} AS BINARY)",
@@ -120,7 +127,7 @@ SPARK = Dialect(
     title="Spark SQL",
     quotes="``",
     name_escapes={"`": "``"},
-    # Spark substitutes ${variables} even inside a string.
+    has_variables=True,
     text_escapes={**BACKSLASHES, "{": "\\u007B"},
     infinity="double('Infinity')",
     types=_types("DOUBLE", "STRING"),
@@ -197,7 +204,8 @@ BIGQUERY = Dialect(
     types=_types("FLOAT64", "STRING", "INT64", "BOOL"),
     singles=(),
     strays=Strays("IS_NAN({0})", "NOT IS_NAN({0})", greatest=False),
-    flag="CASE CAST({0} AS STRING) WHEN 'true' THEN 1 WHEN 'false' THEN 0 ELSE CAST(CAST({0} AS STRING) AS FLOAT64) END",
+    flag="CASE CAST({0} AS STRING) WHEN 'true' THEN 1 WHEN 'false' THEN 0 "
+    "ELSE CAST(CAST({0} AS STRING) AS FLOAT64) END",
     parse="SAFE_CAST({0} AS FLOAT64)",
     as_text="CAST({0} AS STRING)",
     exact_text="COLLATE({0}, '')",

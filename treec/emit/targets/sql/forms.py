@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 
 from treec.emit.names import identifiers
@@ -27,6 +28,8 @@ def write_form(program: Program, options: Options) -> str:
     if options.form == "function":
         return _functions(program, options, columns)
     dialect = options.sql
+    if options.form == "column" and dialect.generated_text_literal:
+        dialect = replace(dialect, text_literal=dialect.generated_text_literal)
     quoted = {feature.name: dialect.quote(options.column_of(feature)) for feature in program.model.inputs}
     plan = Plan(program, dialect, quoted, options.column_types, in_steps=options.form in QUERY_FORMS)
     results = dict(zip(columns, outputs(plan), strict=True))

@@ -1,7 +1,7 @@
 """The expressions that give a program's columns, and the helper columns that they rest on."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from treec.emit.names import identifiers
 from treec.emit.program import READABLE_NESTING, Program
@@ -70,8 +70,8 @@ class Plan:
         """The helper column that an earlier step made by this name."""
         return HELPER + name if any(HELPER + name in step for step in self.steps) else None
 
-    def case(self, root: Subtree, value: Callable[[Leaf], object], refusals: Sequence[str] = ()) -> str:
-        return write_case(root, self._speller.spell, lambda leaf: self.dialect.literal(value(leaf)), refusals)
+    def case(self, root: Subtree, refusals: Sequence[str] = ()) -> str:
+        return write_case(root, self._speller.spell, self.dialect.literal, refusals)
 
     def _read_once(self, readings: Mapping[str, Reading]) -> dict[str, Reading]:
         """Helper columns for the inputs that take work to read, since every tree reads them."""

@@ -39,7 +39,7 @@ def read_column(
         return number
     value = dialect.to_double(number.value) if number.maybe_text else number.value
     fraction = f"{value} <> {f'round({value})' if dialect.typeless else f'FLOOR({value})'}"
-    if number.strays and not number.strays.greatest:
+    if number.strays and not number.maybe_text:
         fraction += f" AND {number.strays.excluded.format(value)}"
     return number._replace(wrong=f"{number.wrong} OR {fraction}" if number.wrong else fraction)
 
