@@ -13,6 +13,7 @@ import pytest
 from tests.random_models import random_model, random_rows
 from treec import Model
 from treec.ir import Branch, Condition, Ensemble, Feature, Leaf, Node, Numbers, Tree, answer
+from treec.scoring import scorer
 from treec.scoring.compiled import CompiledModel
 
 
@@ -124,3 +125,39 @@ def test_random_ensembles_with_enough_trees_to_sweep(path):
         swept += CompiledModel(model).sweeps.bounds[-1] > 0
         assert_exact(model, random_rows(model, seed, 30))
     assert swept > 15
+
+
+LAYOUTS = {
+    "rows first": np.ascontiguousarray,
+    "columns first": np.asfortranarray,
+    "32 bits": lambda table: table.astype(np.float32),
+    "strided": lambda table: table.repeat(2, axis=0).repeat(3, axis=1)[::2, 1::3],
+    "backwards": lambda table: table[::-1, ::-1].copy()[::-1, ::-1],
+    "big-endian": lambda table: table.astype(">f8"),
+    "pandas": lambda table: pd.DataFrame(table, columns=["x0", "x1", "x2"]).iloc[:, ::-1],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_large_array_in_any_layout(monkeypatch, layout):
+    monkeypatch.setattr(scorer, "PACKING_SECONDS", -1.0)
+    monkeypatch.setattr(scorer, "START_UP_SECONDS", -1.0)
+    rng = random.Random(1)
+    model = Model(tuple(Feature(f"x{at}", "number") for at in range(3)), (Tree(full_tree(rng, 9, 3)),))
+    rows = [{f"x{at}": rng.choice([None, *[rng.randrange(900) / 4] * 5]) for at in range(3)} for _ in range(201)]
+    table = np.array([list(row.values()) for row in rows] * 50, float)
+    assert model.predict(LAYOUTS[layout](table)).tolist() == [answer(model, row).prediction for row in rows] * 50
+
+
+def test_sets_of_many_categories_are_swept(path):
+    rng = random.Random(2)
+    feature = Feature("code", "code", tuple(range(150)))
+
+    def tree(depth):
+        values = feature.values_of(rng.sample(feature.levels, 70), rng.random() < 0.5)
+        test = Condition("code", rng.choice([values, ~values]))
+        return Node((Branch(test, tree(depth - 1)),), tree(depth - 1)) if depth else Leaf(rng.random())
+
+    model = Model((feature,), tuple(Tree(tree(3)) for _ in range(6)), ensemble=Ensemble((0.0,)))
+    assert len(CompiledModel(model).sweeps.flags) == 6
+    assert_exact(model, [{"code": code} for code in [*range(-2, 153), None]])

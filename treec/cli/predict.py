@@ -1,5 +1,6 @@
 """`treec predict`"""
 
+from contextlib import closing
 from typing import Literal
 
 import click
@@ -49,5 +50,5 @@ def command(
         require_classes(model)
     if raw:
         require_ensemble(model)
-    batches = read_inputs(model, data, read_options, unseen, keep=keep)
-    write_table(output, result_columns(model, batches, proba=proba, raw=raw, explain=explain))
+    with closing(read_inputs(model, data, read_options, unseen, keep=keep)) as batches:
+        write_table(output, result_columns(model, batches, proba=proba, raw=raw, explain=explain))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import fields
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -92,4 +91,6 @@ def _is_spark(data: object) -> bool:
 
 
 def _score_on_spark(model: Model, frame: Any, proba: bool) -> Any:
-    return import_module("treec.emit.sql.spark").score_frame(model, frame, proba=proba)
+    from treec.emit.targets.sql.spark import score_frame
+
+    return score_frame(model, frame, proba=proba)

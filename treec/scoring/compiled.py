@@ -1,6 +1,6 @@
 """Running packed trees on a batch, a few thousand rows at a time so that the work stays in the cache."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
@@ -10,10 +10,10 @@ from treec.ir import Answer, Ensemble, Model, Subtree
 from treec.jit import CORES
 from treec.scoring import kernels
 from treec.scoring.answers import Answers
-from treec.scoring.packing import LANE_ROWS, LANE_STRIDE, UNLISTED, PackedTrees
+from treec.scoring.lanes import RUN_ROWS, LaneCopier, in_place
+from treec.scoring.packing import PackedTrees
 from treec.scoring.sweeps import plan_sweeps
 from treec.tables.batches import Batch
-from treec.tables.columns import Coded
 
 STEPS_FOR_A_THREAD = 2_000_000
 
@@ -26,44 +26,34 @@ class CompiledTrees:
         """For each tree and row, an index into `packed.leaves`."""
         leaves = np.empty((len(self.packed.walks), batch.size), np.uint32)
 
-        def work(lanes: np.ndarray, rows: slice) -> None:
-            for walk, found in zip(self.packed.walks, leaves, strict=True):
-                kernels.find_leaves(self.packed.steps, walk, lanes, 0, found[rows])
+        steps, walks = self.packed.steps, self.packed.walks
+        whole = in_place(self.packed, batch) if batch.size > RUN_ROWS else None
 
-        self._run(batch, work, threads)
+        def work(runs: Iterator[slice]) -> None:
+            copier = LaneCopier(self.packed, batch)
+            for rows in runs:
+                lanes, first = (whole, rows.start) if whole else (copier.copy(rows), 0)
+                for walk, found in zip(walks, leaves, strict=True):
+                    kernels.find_leaves(steps, walk, lanes, first, found[rows])
+
+        self._share_out(batch.size, work, threads)
         return leaves
 
-    def _run(self, batch: Batch, work: Callable[[np.ndarray, slice], None], threads: int | None) -> None:
-        """Call `work` with the lanes of each run of rows. Runs are independent, so threads change no answer."""
-        renumbered = {
-            name: np.array([self.packed.codes[name].get(value, UNLISTED) for value in column.values], np.uint64)
-            for name, column in batch.columns.items()
-            if isinstance(column, Coded) and name in self.packed.codes
-        }
-        starts = iter(range(0, batch.size, LANE_ROWS))
-
-        def worker() -> None:
-            lanes = np.zeros((max(len(self.packed.lanes), 1), LANE_STRIDE))
-            for start in starts:
-                rows = slice(start, min(start + LANE_ROWS, batch.size))
-                for (name, negated), index in self.packed.lanes.items():
-                    column, lane = batch.columns[name], lanes[index, : rows.stop - start]
-                    if isinstance(column, Coded):
-                        renumbered[name].take(column.codes[rows], out=lane.view(np.uint64), mode="clip")
-                    elif negated:
-                        np.negative(column[rows], out=lane, dtype=float)
-                    else:
-                        lane[:] = column[rows]
-                work(lanes.ravel(), rows)
-
-        useful = batch.size * int(self.packed.walks[:, 1].sum()) // STEPS_FOR_A_THREAD
-        helpers = min(threads or CORES, useful, -(-batch.size // LANE_ROWS)) - 1
-        with ThreadPoolExecutor(max(helpers, 1)) as pool:
-            running = [pool.submit(worker) for _ in range(helpers)]
+    def _share_out(self, size: int, work: Callable[[Iterator[slice]], None], threads: int | None) -> None:
+        """Each thread's `work` draws runs of rows from one queue. Runs are independent, so threads change no answer."""
+        runs = [slice(start, min(start + RUN_ROWS, size)) for start in range(0, size, RUN_ROWS)]
+        queue = iter(runs)
+        useful = size * int(self.packed.walks[:, 1].sum()) // STEPS_FOR_A_THREAD
+        helpers = min(threads or CORES, useful, len(runs)) - 1
+        if helpers < 1:
+            work(queue)
+            return
+        with ThreadPoolExecutor(helpers) as pool:
+            running = [pool.submit(work, queue) for _ in range(helpers)]
             try:
-                worker()
+                work(queue)
             finally:
-                list(starts)  # After Ctrl-C, this leaves the other threads nothing to do.
+                list(queue)  # After Ctrl-C, this leaves the other threads nothing to do.
             for future in running:
                 future.result()
 
@@ -96,11 +86,16 @@ class CompiledModel(CompiledTrees):
             return self.of_leaves._replace(entries=self.find_leaves(batch, threads)[0])
         totals = np.tile(np.array(self.ensemble.base, float), (batch.size, 1))
 
-        def work(lanes: np.ndarray, rows: slice) -> None:
-            steps, walks = self.packed.steps, self.packed.walks
-            kernels.add_leaves(steps, self.sweeps, walks, lanes, self.outputs, self.amounts, totals[rows])
+        steps, walks = self.packed.steps, self.packed.walks
 
-        self._run(batch, work, threads)
+        def work(runs: Iterator[slice]) -> None:
+            copier = LaneCopier(self.packed, batch)
+            for rows in runs:
+                kernels.add_leaves(
+                    steps, self.sweeps, walks, copier.copy(rows), self.outputs, self.amounts, totals[rows]
+                )
+
+        self._share_out(batch.size, work, threads)
         with np.errstate(all="ignore"):
             return _combine(self.ensemble, self.classes, totals)
 

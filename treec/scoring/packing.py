@@ -1,8 +1,8 @@
 """Decision graphs packed into arrays, where every step is `at = children[2 * at + test]` with no branch to mispredict.
 
-A step reads one *lane*, which holds one feature's values for many rows. A number is tested by `x > threshold`, which
-is false for NaN. Where missing goes with the high values, the test is turned round on a lane that holds `-x`.
-Any other kind of value is numbered, and looked up in the node's set of bits. A leaf's children are itself.
+A step reads one *lane*, which holds one feature's values for many rows. A number is tested by `sign * x > threshold`,
+which is false for NaN, so the sign is -1 where missing goes with the high values. Any other kind of value is
+numbered, and looked up in the node's set of bits. A leaf's children are itself.
 """
 
 from collections.abc import Sequence
@@ -14,9 +14,6 @@ import numpy as np
 from treec.ir import NO_ANSWER, Booleans, Categories, Condition, Leaf, Numbers, Subtree, Value, bottom_up
 from treec.passes.graph import decision_graph, sides
 
-LANE_ROWS = 8192
-LANE_STRIDE = LANE_ROWS + 8 * 17
-"""Padded, so that the same rows of different lanes do not compete for one part of the cache."""
 UNLISTED, MISSING = 0, 1
 """The numbers of a value that no test lists, and of the missing value."""
 SHALLOW = 8
@@ -26,7 +23,8 @@ SHALLOW = 8
 class Steps(NamedTuple):
     """One entry for each node. All indices are unsigned, which spares numba a test for negative ones."""
 
-    lane_start: np.ndarray
+    lane: np.ndarray
+    sign: np.ndarray
     threshold: np.ndarray
     children: np.ndarray
     set_start: np.ndarray
@@ -46,19 +44,18 @@ class Walk(NamedTuple):
 
 class PackedTrees:
     def __init__(self, roots: Sequence[Subtree]) -> None:
-        self.lanes: dict[tuple[str, bool], int] = {}
-        """By feature, and whether the lane is negated."""
+        self.lanes: dict[str, int] = {}
         self.codes: dict[str, dict[Value, int]] = {}
         """The numbering of the values of each feature that is not a number."""
         self.leaves: list[Leaf] = []
         """By node. A node that tests something stands as `NO_ANSWER`."""
-        self._nodes: list[tuple[int, float, int, int]] = []
+        self._nodes: list[tuple[int, float, float, int, int]] = []
         self._depths: list[int] = []
         self._sets: dict[int, tuple[str, Categories | Booleans]] = {}
         self.walks = np.array([self._add_tree(root) for root in roots], np.uint32)
-        lane, threshold, low, high = zip(*self._nodes, strict=True)
+        lane, sign, threshold, low, high = zip(*self._nodes, strict=True)
         children = np.array([low, high], np.uint32).T.ravel()
-        self.steps = Steps(np.array(lane, np.uint64) * LANE_STRIDE, np.array(threshold), children, *self._pack_sets())
+        self.steps = Steps(np.array(lane, np.uint64), np.array(sign), np.array(threshold), children, *self._pack_sets())
         del self._nodes, self._depths, self._sets
 
     def _add_tree(self, root: Subtree) -> Walk:
@@ -68,7 +65,7 @@ class PackedTrees:
             if isinstance(subtree, Leaf):
                 at = index[subtree] = len(self._nodes)
                 self.leaves.append(subtree)
-                self._nodes.append((0, inf, at, at))
+                self._nodes.append((0, 1.0, inf, at, at))
                 self._depths.append(0)
             else:
                 guard, yes, no = sides(subtree)
@@ -88,12 +85,12 @@ class PackedTrees:
         for value in values.listed if isinstance(values, Categories) else (False, True):
             codes.setdefault(value, len(codes) + 1)
         self._sets[len(self._nodes)] = test.feature, values
-        return self._add_node(test.feature, False, inf, no, yes)
+        return self._add_node(test.feature, 1.0, inf, no, yes)
 
     def _add_cuts(self, feature: str, cuts: Sequence[float], low: int, high: int, missing: int) -> int:
         """A binary search among the cuts. The runs between them go to `low` and `high` in turn."""
         if not cuts:  # Only missing is neither above 0 nor below 1.
-            return self._add_node(feature, False, 0.0, self._add_node(feature, True, -1.0, missing, low), low)
+            return self._add_node(feature, 1.0, 0.0, self._add_node(feature, -1.0, -1.0, missing, low), low)
         middle = len(cuts) // 2
         under, over = (high, low) if middle % 2 else (low, high)
         if middle:
@@ -101,11 +98,11 @@ class PackedTrees:
         if middle + 1 < len(cuts):
             over = self._add_cuts(feature, cuts[middle + 1 :], over, high if over == low else low, missing)
         if middle or under == missing:
-            return self._add_node(feature, False, cuts[middle], under, over)
-        return self._add_node(feature, True, nextafter(-cuts[middle], -inf), over, under)
+            return self._add_node(feature, 1.0, cuts[middle], under, over)
+        return self._add_node(feature, -1.0, nextafter(-cuts[middle], -inf), over, under)
 
-    def _add_node(self, feature: str, negated: bool, threshold: float, if_false: int, if_true: int) -> int:
-        self._nodes.append((self.lanes.setdefault((feature, negated), len(self.lanes)), threshold, if_false, if_true))
+    def _add_node(self, feature: str, sign: float, threshold: float, if_false: int, if_true: int) -> int:
+        self._nodes.append((self.lanes.setdefault(feature, len(self.lanes)), sign, threshold, if_false, if_true))
         self.leaves.append(NO_ANSWER)
         self._depths.append(1 + max(self._depths[if_false], self._depths[if_true]))
         return len(self._nodes) - 1

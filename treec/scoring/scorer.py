@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -88,7 +88,7 @@ def read_inputs(
     also: Sequence[Feature] = (),
     keep: Sequence[str] = (),
     optional: Collection[str] = (),
-) -> Iterator[Batch]:
+) -> Generator[Batch, None, None]:
     """The model's inputs. People type files, so only a file's categories are checked against the known ones."""
     if is_path(data):
         return read_batches(

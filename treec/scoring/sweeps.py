@@ -1,7 +1,8 @@
 """A second layout for an ensemble's small trees, in bytes, of which a processor handles 32 or 64 at once.
 
-Each number becomes its *rank* among the thresholds of its lane, and each row's place in a tree is one byte. A *pass*
-over all rows moves those that wait at one node two levels down. A tree is *swept* by one pass for each such node.
+Each number becomes its *rank* among its feature's thresholds, each category becomes *flags* that say which of eight
+sets hold it, and every test is `byte & mask > cut`. A row's *place* in a tree is a byte too. A *pass* over all rows
+moves those that wait at one node two levels down, and a tree is *swept* by one pass for each such node.
 That is far more tests than a row needs, yet several times faster than stepping each row along its own path.
 """
 
@@ -13,20 +14,28 @@ from treec.scoring.packing import PackedTrees
 
 BYTE = 256
 PASSES_PER_STEP = 30
-"""How many passes cost as much as one step, or one halving in the search for a rank. Measured with AVX-512."""
+"""How many passes cost as much as one step, one halving in the search for a rank, or one look-up. With AVX-512."""
+MAX_CODES = 4096
+"""Tables of flags grow with the number of categories."""
 
 
 class Sweeps(NamedTuple):
-    rank_lanes: np.ndarray
-    """For each lane of ranks: where its numbers start, and how many halvings find a rank."""
+    """The lanes of bytes are those of ranks and then those of flags."""
+
+    nodes: np.ndarray
+    """For each lane of bytes, a node that reads the same feature."""
+    signs: np.ndarray
+    halvings: np.ndarray
     cuts: np.ndarray
     """For each lane of ranks, up to 255 thresholds as a search tree: the children of `i` are `2i` and `2i + 1`."""
+    flags: np.ndarray
+    """For each lane of flags, the byte for each code."""
     bounds: np.ndarray
     """Tree `t` has the passes from `bounds[t]` to `bounds[t + 1]`. A tree that has none is stepped."""
     pass_lanes: np.ndarray
-    """The lanes of ranks that a pass reads: for its node, the node's false child and its true child."""
+    """The lanes of bytes that a pass reads: for its node, the node's false child and its true child."""
     pass_bytes: np.ndarray
-    """The node's place, the three tests' ranks, and the four places that they lead to."""
+    """The three tests' masks and cuts, the node's place, and the four places that they lead to."""
     leaves: np.ndarray
     """For each tree, the leaf at each place."""
 
@@ -41,18 +50,19 @@ NO_PLAN = _Plan([], [], [0] * BYTE)
 
 
 def plan_sweeps(packed: PackedTrees) -> Sweeps:
-    """Sweep the trees that fit, unless ranking the numbers would cost more than that saves."""
+    """Sweep the trees that fit, unless making the bytes would cost more than that saves."""
     children = packed.steps.children.reshape(-1, 2).tolist()
     walks = packed.walks.tolist()
+    many_codes = any(len(codes) >= MAX_CODES for codes in packed.codes.values())
     plans = [
-        NO_PLAN if has_sets else _plan(root, children, PASSES_PER_STEP * steps) for root, _, steps, has_sets in walks
+        NO_PLAN if has_sets and many_codes else _plan(root, children, PASSES_PER_STEP * steps)
+        for root, _, steps, has_sets in walks
     ]
     sweeps = _lay_out(packed, plans)
     saved = sum(
         walk[2] - len(plan.tests) / PASSES_PER_STEP for walk, plan in zip(walks, plans, strict=True) if plan.tests
     )
-    ranking = sweeps.rank_lanes[:, 1].sum()
-    return sweeps if saved > ranking else _lay_out(packed, [NO_PLAN] * len(plans))
+    return sweeps if saved > sweeps.halvings.sum() + len(sweeps.flags) else _lay_out(packed, [NO_PLAN] * len(plans))
 
 
 def _plan(root: int, children: list[list[int]], max_passes: int) -> _Plan:
@@ -82,27 +92,46 @@ def _plan(root: int, children: list[list[int]], max_passes: int) -> _Plan:
 
 
 def _lay_out(packed: PackedTrees, plans: list[_Plan]) -> Sweeps:
-    tests = np.array([nodes for plan in plans for nodes in plan.tests], np.intp).reshape(-1, 3)
-    places = np.array([bytes_ for plan in plans for bytes_ in plan.places], np.uint8).reshape(-1, 5)
-    starts, thresholds = packed.steps.lane_start[tests], packed.steps.threshold[tests]
-    pass_lanes, ranks = np.zeros(tests.shape, np.uint32), np.zeros(tests.shape, np.uint8)
-    rank_lanes: list[tuple[int, int]] = []
-    cuts = []
-    for start in np.unique(starts).tolist():
-        reads = starts == start
-        distinct, index = np.unique(thresholds[reads], return_inverse=True)
-        pass_lanes[reads], ranks[reads] = len(rank_lanes) + index // (BYTE - 1), index % (BYTE - 1)
-        for part in np.split(distinct, range(BYTE - 1, len(distinct), BYTE - 1)):
-            rank_lanes.append((start, len(part).bit_length()))
-            cuts.append(_search_tree(part))
+    tests = np.array([node for plan in plans for nodes in plan.tests for node in nodes], np.intp)
+    places = np.array([each for plan in plans for each in plan.places], np.uint8).reshape(-1, 5)
+    steps, names = packed.steps, list(packed.lanes)
+    lanes, masks, limits = np.zeros(len(tests), np.uint32), np.full(len(tests), BYTE - 1), np.zeros(len(tests), int)
+    nodes: list[int] = []
+    ordered: list[np.ndarray] = []
+    flags: list[np.ndarray] = []
+    # Numbers sort first, and each sign of a feature has its own ranks.
+    groups = 2 * (steps.lane[tests].astype(int) + len(names) * (steps.set_start[tests] > 0)) + (steps.sign[tests] < 0)
+    for group in np.unique(groups):
+        members = np.flatnonzero(groups == group)
+        node = tests[members[0]]
+        if steps.set_start[node]:
+            starts, index = np.unique(steps.set_start[tests[members]], return_inverse=True)
+            lanes[members], masks[members] = len(nodes) + index // 8, 1 << index % 8
+            flags += _flag_tables(steps.sets, starts, len(packed.codes[names[steps.lane[node]]]) + 1)
+        else:
+            thresholds, index = np.unique(steps.threshold[tests[members]], return_inverse=True)
+            lanes[members], limits[members] = len(nodes) + index // (BYTE - 1), index % (BYTE - 1)
+            ordered += np.split(thresholds, range(BYTE - 1, len(thresholds), BYTE - 1))
+        nodes += [node] * (len(ordered) + len(flags) - len(nodes))
+    width = max(map(len, flags), default=0)
     return Sweeps(
-        np.array(rank_lanes, np.uint64).reshape(-1, 2),
-        np.array(cuts).reshape(-1, BYTE),
+        np.array(nodes, np.intp),
+        steps.sign[nodes],
+        np.array([len(part).bit_length() for part in ordered], np.uint64),
+        np.array(list(map(_search_tree, ordered))).reshape(-1, BYTE),
+        np.array([np.resize(table, width) for table in flags], np.uint8).reshape(len(flags), width),
         np.cumsum([0, *(len(plan.tests) for plan in plans)]),
-        pass_lanes,
-        np.hstack([places[:, :1], ranks, places[:, 1:]]),
+        lanes.reshape(-1, 3),
+        np.hstack([masks.reshape(-1, 3), limits.reshape(-1, 3), places]).astype(np.uint8),
         np.array([plan.leaves for plan in plans], np.uint32),
     )
+
+
+def _flag_tables(sets: np.ndarray, starts: np.ndarray, codes: int) -> list[np.ndarray]:
+    """For each eight of the sets, a byte for each code."""
+    code = np.arange(codes, dtype=np.uint64)
+    members = (sets[starts[:, None] + code // 64] >> code % 64 & 1).astype(np.uint8)
+    return list(np.packbits(members, axis=0, bitorder="little"))
 
 
 def _search_tree(ordered: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The one reader of tables, for every command and function that takes data."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -93,7 +93,7 @@ def read_batches(
     optional: Collection[str] = (),
     unseen: Unseen | None = None,
     array_names: Sequence[str] = (),
-) -> Iterator[Batch]:
+) -> Generator[Batch, None, None]:
     """The features' values as `Feature.read` gives them, in at least one batch. A file streams in constant memory.
 
     `keep` names more columns, to be passed on untyped. With `unseen`, categories outside a feature's `levels` are

@@ -10,7 +10,6 @@ import numpy as np
 from treec.ir import DataError, Feature, Value
 from treec.notices import notice
 from treec.tables.columns import CellError, Coded, Column, encode, read_column, read_distinct, values_in
-from treec.tables.header import SAMPLE_ROWS
 from treec.tables.numbers import NumberReader, ReadNumbers, advice
 from treec.tables.source import Cells, Chunk, Source, counted, fold, listing, quoted
 
@@ -44,6 +43,7 @@ def batches_of(
     source.refuse_repeated_names()
     positions = source.find([*(feature.name for feature in features), *keep], optional)
     features = [feature for feature in features if feature.name in positions]
+    source.in_use = sorted({*positions.values()})
     numbers = NumberReader(source.decimal, source.likely_decimal, na)
     watches = [_Watch(feature, unseen) for feature in features if unseen and feature.levels]
     empty = True
@@ -51,7 +51,7 @@ def batches_of(
         try:
             if source.is_text:
                 if empty:  # The columns that are not needed still show which decimal mark the file uses.
-                    numbers.read([chunk.column(at)[:SAMPLE_ROWS] for at in range(len(source.header))])
+                    numbers.survey([chunk.column(at) for at in range(len(source.header))])
                 columns = _read_texts(chunk, features, positions, numbers)
             else:
                 columns = {each.name: read_column(each, chunk.column(positions[each.name]), na) for each in features}

@@ -3,9 +3,9 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import IO
 
 import pyarrow as pa
@@ -111,10 +111,13 @@ class _Splitter:
             )
         except pa.ArrowInvalid:
             return None
+        lines: Sequence[int] = range(block.first_line, block.first_line + block.lines)
+        if len(table) < block.lines:
+            lines = list(compress(lines, block.content.splitlines()))
         ends_in_quotes = len(table) and table[width - 1][-1].as_py().endswith(("\n", "\r"))
-        if len(table) != block.lines or ends_in_quotes:
+        if not lines or len(table) != len(lines) or ends_in_quotes:
             return None
-        return Chunk(lambda at: table[at].chunk(0), range(block.first_line, block.first_line + block.lines))
+        return Chunk(lambda at: table[at].chunk(0), lines)
 
     def _is_spaced(self, block: Block) -> bool:
         return self.delimiter == " " or (b'"' in block.content and bool(self.space_before_quote.search(block.content)))

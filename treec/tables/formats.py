@@ -10,13 +10,15 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
 from treec.files import PathLike
 from treec.ir import DataError, did_you_mean
+from treec.notices import progress
 from treec.tables.delimited import open_delimited
 from treec.tables.memory import arrow_source
 from treec.tables.options import ReadOptions
@@ -30,6 +32,7 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x28\xb5\x2f\xfd": lambda stream: io.BufferedReader(pa.CompressedInputStream(stream, "zstd")),
 }
 PARQUET, ZIP, OLD_EXCEL = b"PAR1\x15", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+PROGRESS_BYTES = 20_000_000
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
@@ -39,6 +42,8 @@ def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> 
     with ExitStack() as stack:
         with _reading(name):
             if path == "-":
+                if sys.stdin is None:
+                    raise DataError(f"{name}: cannot read: it is closed")
                 # A second buffer waits for enough bytes to tell the format, however slowly a pipe gives them.
                 stream = io.BufferedReader(sys.stdin.buffer)
                 stack.callback(stream.detach)
@@ -46,7 +51,12 @@ def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> 
             elif Path(path).expanduser().is_dir():
                 source = _open_parquet_folder(Path(path).expanduser(), name)
             else:
-                source = _open_stream(stack.enter_context(Path(path).expanduser().open("rb")), name, options, needed)
+                file = stack.enter_context(Path(path).expanduser().open("rb"))
+                source = _open_stream(file, name, options, needed)
+                if (size := os.fstat(file.fileno()).st_size) > PROGRESS_BYTES:
+                    source.chunks = _tracked(
+                        source.chunks, file, stack.enter_context(progress(f"reading {name}", size))
+                    )
         source.chunks = _guarded(source.chunks, name)
         if source.is_text:
             source.chunks = refuse_totals(source.chunks, source)
@@ -70,6 +80,14 @@ def _guarded(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
         yield from chunks
 
 
+def _tracked(chunks: Iterator[Chunk], file: IO[bytes], advance: Callable[[float], None]) -> Iterator[Chunk]:
+    done = 0
+    for chunk in chunks:
+        advance(file.tell() - done)
+        done = file.tell()
+        yield chunk
+
+
 def _open_stream(stream: Any, name: str, options: ReadOptions, needed: Collection[str]) -> Source:
     start = stream.peek(8)
     if start.startswith(OLD_EXCEL):
@@ -80,7 +98,7 @@ def _open_stream(stream: Any, name: str, options: ReadOptions, needed: Collectio
         from pyarrow.parquet import ParquetFile
 
         file = ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-        return arrow_source(name, file.schema_arrow, file.iter_batches(CHUNK_ROWS))
+        return arrow_source(name, file.schema_arrow, partial(file.iter_batches, CHUNK_ROWS, use_threads=False))
     if start.startswith(ZIP):
         archive = zipfile.ZipFile(stream)
         if "[Content_Types].xml" in archive.namelist():
@@ -115,5 +133,5 @@ def _open_parquet_folder(path: Path, name: str) -> Source:
         files = None
     if files is None or not files.files:
         raise DataError(f"{name}: this is a folder, and only a folder of Parquet files is read as a table")
-    batches = files.to_batches(batch_size=CHUNK_ROWS, batch_readahead=1, fragment_readahead=1)
+    batches = partial(files.to_batches, batch_size=CHUNK_ROWS, batch_readahead=1, fragment_readahead=1)
     return arrow_source(name, files.schema, batches)

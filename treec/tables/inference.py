@@ -30,6 +30,7 @@ def infer_columns(
 ) -> dict[str, Any]:
     """Each column of text as float64 numbers, booleans or categories."""
     free = [name for name in texts if name not in as_text]
+    reader.survey([texts[name] for name in free])
     numbers = dict(zip(free, reader.read([texts[name] for name in free]), strict=True))
     columns: dict[str, Any] = {}
     for name, cells in texts.items():

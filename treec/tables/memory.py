@@ -1,7 +1,8 @@
 """Tables that a program already holds: pandas, Polars, Arrow, numpy, and lists and dicts."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,15 +42,22 @@ def is_pandas(data: object, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind))
 
 
-def arrow_source(name: str, schema: Any, batches: Iterable[Any]) -> Source:
+def arrow_source(name: str, schema: Any, read_batches: Callable[..., Iterable[Any]]) -> Source:
+    """A columnar file, of which only the columns in use are read."""
+    names = schema.names
+
     def chunks() -> Iterator[Chunk]:
         start = 1
-        for batch in batches:
-            yield Chunk(batch.column, range(start, start + len(batch)))
+        for batch in read_batches(columns=source.in_use and [names[at] for at in source.in_use]):
+            yield Chunk(partial(column, batch), range(start, start + len(batch)))
             start += len(batch)
 
+    def column(batch: Any, at: int) -> Cells:
+        return batch.column(names[at])
+
     # pandas stores an index with no name as a column.
-    return Source(name, ["" if column.startswith("__index_level_") else column for column in schema.names], chunks())
+    source = Source(name, ["" if each.startswith("__index_level_") else each for each in names], chunks())
+    return source
 
 
 def _whole(names: Iterable[object], column: Any, rows: int) -> Source:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treec.ir.features import MISSING_NUMBER_TEXTS, NUMBER_PATTERN
+from treec.tables.header import SAMPLE_ROWS
 from treec.tables.source import Cells, dictionary_encoded, quoted
 
 GROUP_MARKS = " '\u2019\u00a0\u202f"
@@ -37,16 +38,31 @@ class NumberReader:
         self.decimal, self.likely, self.na = decimal, likely, na
         self.marks_seen: set[str] = set()
 
+    def survey(self, columns: Sequence[Cells]) -> None:
+        """Learn the file's decimal mark from the top of its columns."""
+        tops = [cells[:SAMPLE_ROWS] for cells in columns]
+        if any(_holds(cells, ",") for cells in tops):
+            self.read(tops)
+
     def read(self, columns: Sequence[Cells]) -> list[ReadNumbers]:
-        plain = [None if self.decimal == "," else read_plain(cells, self.na) for cells in columns]
+        plain = [self._read_quickly(cells) for cells in columns]
         spelled = {at: _Spellings(cells, self.na) for at, cells in enumerate(columns) if plain[at] is None}
-        if self.decimal is None and ("," in self.marks_seen or any(each.has_commas for each in spelled.values())):
-            spelled = {at: spelled.get(at) or _Spellings(cells, self.na) for at, cells in enumerate(columns)}
+        if self.decimal is None and any(each.has_commas for each in spelled.values()):
+            pointed = [at for at, cells in enumerate(columns) if at not in spelled and _holds(cells, ".")]
+            spelled |= {at: _Spellings(columns[at], self.na) for at in pointed}
             self.marks_seen.update(*(each.marks for each in spelled.values()))
         return [
             self._settle(spelled[at]) if at in spelled or values is None else ReadNumbers(values, np.empty(0, int))
             for at, values in enumerate(plain)
         ]
+
+    def _read_quickly(self, cells: Cells) -> np.ndarray | None:
+        marks = {self.decimal} if self.decimal else self.marks_seen
+        if "," not in marks:
+            return read_plain(cells, self.na)
+        if "." in marks or _holds(cells, "."):
+            return None
+        return read_plain(pc.replace_substring(cells, ",", "."), [text.replace(",", ".") for text in self.na])
 
     def _settle(self, spellings: "_Spellings") -> ReadNumbers:
         point, comma = spellings.fits["."], spellings.fits[","]
@@ -102,6 +118,10 @@ class _Spellings:
             texts = pc.replace_substring_regex(self.texts.filter(chosen), f"[{group}{GROUP_MARKS}]", "")
             values[chosen] = pc.cast(pc.replace_substring(texts, decimal, "."), pa.float64()).to_numpy()
         return ReadNumbers(values[self.rows], np.flatnonzero(~(point | comma | self.missing)[self.rows]))
+
+
+def _holds(cells: Cells, text: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, text)).as_py())
 
 
 def _flags(booleans: Cells) -> np.ndarray:

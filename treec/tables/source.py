@@ -36,6 +36,8 @@ class Source:
     decimal: str | None = None
     """The decimal mark, if it is certain."""
     likely_decimal: str | None = None
+    in_use: list[int] | None = None
+    """If set before the first chunk, the only positions that will be asked for."""
 
     def place(self, line: int | None) -> str:
         return self.name if line is None else f"{self.name}, {self.unit} {line}"
