@@ -14,7 +14,7 @@ from treec.learners.rows import Rows
 from treec.learners.search import Search
 from treec.learners.splits import UNDECIDED, Splits
 from treec.learners.surrogates import with_surrogates
-from treec.learners.tally import SUMS, WEIGHT, Tally
+from treec.learners.tally import ROWS, SUMS, WEIGHT, Tally
 
 
 def choose_cart(options: Options, random: np.random.Generator, level: Level, nodes: Array) -> Splits:
@@ -51,7 +51,15 @@ def new_search(level: Level, options: Options) -> Search:
     floor = options.min_gain * summary.weights - (0 if needs_gain else 2 * tolerance)
     given = partial(_absolute_gains, level) if options.criterion == "absolute_error" else None
     measure = ENTROPY if options.criterion == "entropy" else SQUARES
-    return Search(measure, floor, tolerance, np.full(len(floor), float(options.min_leaf)), given=given)
+    return Search(
+        measure,
+        floor,
+        tolerance,
+        np.full(len(floor), float(options.min_leaf)),
+        ROWS,
+        float(options.min_leaf_weight),
+        given,
+    )
 
 
 def gains_of(level: Level, options: Options, feature: int, nodes: Array) -> Array:
@@ -71,8 +79,10 @@ def pick_above_average(gains: Array, random: np.random.Generator) -> Array:
 
 def offer_features(search: Search, level: Level, options: Options, offers: Iterable[tuple[int, Array]]) -> None:
     """Offer each feature to its own nodes."""
+    perfect = level.summary.losses - search.tolerance  # No feature can beat a split that leaves no loss.
     for feature, nodes in offers:
         column = level.columns[feature]
+        nodes = nodes[search.gains[nodes] < perfect[nodes]]
         if not len(nodes) or column.size + column.has_missing < 3:
             continue
         tally = level.tally(feature, nodes)

@@ -13,6 +13,7 @@ import pandas as pd
 
 from treec.ir import DataError, Feature, Kind, did_you_mean, format_value
 from treec.ir.features import MISSING_NUMBER_TEXTS
+from treec.jit import kernel
 from treec.learners.arrays import Array
 from treec.learners.tally import MISSING
 
@@ -94,13 +95,23 @@ def _encode_numbers(name: str, numbers: Array) -> tuple[Column, Array]:
         codes, size = ranks[found], len(order) + 1
         scale = distinct[order].copy
     else:
-        known = np.flatnonzero(~np.isnan(numbers))
-        rows = known[np.argsort(numbers[known])]
-        ascending, codes = numbers[rows], np.zeros(len(numbers), np.uint32)
-        codes[rows] = np.cumsum(np.concatenate([np.ones(min(len(rows), 1), bool), ascending[1:] != ascending[:-1]]))
-        size = int(codes.max()) + 1
-        scale = partial(_distinct, numbers)
+        given, numbers = numbers, np.array(numbers)
+        missing = np.isnan(numbers)  # A NaN would turn numpy's vectorised sort off.
+        known = np.flatnonzero(~missing) if missing.any() else None
+        rows = np.argsort(numbers) if known is None else known[np.argsort(numbers[known])]
+        codes = np.zeros(len(numbers), np.uint32)
+        size = _number_in_order(numbers, rows, codes) + 1
+        scale = partial(_distinct, given)
     return Column(Feature(name, "number"), size, not codes.all(), scale=scale), codes
+
+
+@kernel(_nrt=False)
+def _number_in_order(numbers: Array, ascending_rows: Array, codes: Array) -> int:
+    code, last = 0, np.nan
+    for row in ascending_rows:
+        code += numbers[row] != last
+        codes[row], last = code, numbers[row]
+    return code
 
 
 def _distinct(numbers: Array) -> Array:

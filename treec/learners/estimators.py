@@ -8,6 +8,7 @@ import pandas as pd
 from treec.extras import import_extra
 from treec.learners.api import learn
 from treec.learners.arrays import Array
+from treec.learners.options import SPECS
 
 if not TYPE_CHECKING:
     import_extra("sklearn", "sklearn", "an estimator")
@@ -18,7 +19,12 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 
 class _TreeEstimator(BaseEstimator):
-    """The parameters are the options of `treec.learn`, where `None` stands for the default."""
+    """The parameters are the options of `treec.learn`, where `None` stands for the default.
+
+    As with scikit-learn's own trees, CART is not pruned unless `prune` or a complexity is given.
+    """
+
+    algorithm: str
 
     def __init__(
         self,
@@ -28,6 +34,7 @@ class _TreeEstimator(BaseEstimator):
         max_depth: int | None = None,
         min_split: int | None = None,
         min_leaf: int | None = None,
+        min_weight_fraction_leaf: float | None = None,
         min_gain: float | None = None,
         missing: str | None = None,
         categorical: Any = None,
@@ -80,12 +87,21 @@ class _TreeEstimator(BaseEstimator):
         values = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
         return values, str(getattr(y, "name", None) or "target")
 
-    def _learn(self, table: pd.DataFrame, target: Array, name: str, task: str, sample_weight: Any) -> Self:
+    def _learn(self, table: pd.DataFrame, target: Array, target_name: str, task: str, sample_weight: Any) -> Self:
         check_consistent_length(table, target)
-        while name in table:
-            name += "_"
-        options = {"features": self._names(), "task": task, "weights": sample_weight}
-        self.model_ = learn(table, pd.Series(target, name=name), **options, **self.get_params())
+        while target_name in table:
+            target_name += "_"
+        options = self.get_params() | {"features": self._names(), "task": task}
+        if self.algorithm == "cart" and all(
+            options[name] is None for name in ("prune", "cp", "ccp_alpha", "validation")
+        ):
+            options["prune"] = "none"
+        # scikit-learn's checks set these two on any estimator that has them.
+        for name in ("alpha", "min_weight_fraction_leaf"):
+            if self.algorithm not in SPECS[name].algorithms:
+                del options[name]
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        self.model_ = learn(table, pd.Series(target, name=target_name), weights=weights, **options)
         return self
 
 

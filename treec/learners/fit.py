@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from threading import Event
 from typing import NamedTuple, TypeVar
@@ -21,7 +22,7 @@ from treec.learners.multiway import choose_c45, choose_id3
 from treec.learners.options import Options
 from treec.learners.tally import ROWS
 from treec.notices import progress
-from treec.scoring import measures
+from treec.scoring.measures import scores_of
 
 Result = TypeVar("Result")
 
@@ -51,6 +52,7 @@ def grow_trees(
         "ctree": choose_ctree,
         "chaid": choose_chaid,
     }[options.algorithm]
+    options = replace(options, min_leaf_weight=options.min_weight_fraction_leaf * roots[0].summary.weights[0])
     random = np.random.default_rng([options.seed, first_tree, 1])
     return grow(roots, partial(rule, options, random), options, price, on_level)  # type: ignore[arg-type]
 
@@ -99,10 +101,7 @@ def named_scores(
     if not len(targets):
         return {}
     if classes:
-        scores = {
-            "accuracy": measures.accuracy(targets, predictions.argmax(axis=1)),
-            "auc": measures.auc(targets, predictions),
-        }
+        scores = scores_of(targets.astype(np.int64), predictions.argmax(axis=1), predictions, rows)
     else:
-        scores = {each.__name__: each(targets, predictions[:, 0]) for each in (measures.rmse, measures.r2)}
-    return {f"{source}_{name}": score for name, score in scores.items() if np.isfinite(score)}
+        scores = scores_of(targets, predictions[:, 0], None, rows)
+    return {f"{source}_{name}": score for name, score in scores.items()}

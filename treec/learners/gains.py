@@ -61,7 +61,7 @@ def find_cuts(
     measure: int,
     logs: Array,
     given: Array,
-    limits: tuple[int, Array, int, Array],
+    limits: tuple[int, Array, float, int, Array],
     tolerance: Array,
     left: Array,
     gains: Array,
@@ -69,26 +69,42 @@ def find_cuts(
 ) -> None:
     """In each segment, find the first cut that beats its node's entry in `gains`, and every other, by `tolerance`.
 
-    `limits` is the column that measures a side, each node's smallest side, the most entries left of a cut, and (unless
+    `limits` is the column that measures a side, each node's smallest side, the least weight, the most entries left of a cut, and (unless
     empty) whether a cut may follow each entry. For each segment, `found` gets the last entry left of the best cut, or
-    -1, and the number of cuts that were admissible.
+    -1, and (for entropy) the number of cuts that were admissible.
     """
     nodes, starts, table, totals = tally
-    size_column, min_side, max_entries, allowed = limits
+    size_column, min_side, min_weight, max_entries, allowed = limits
+    last = u64(len(left) - 1)
+    one_sum = measure == SQUARES and last <= SUMS + 1 and size_column == ROWS and min_weight == 0 and not len(allowed)
     for segment in range(len(nodes)):
         node, total = nodes[segment], totals[segment]
         smallest, largest = min_side[node], total[size_column] - min_side[node]
         to_beat, best, admissible = gains[node] + tolerance[node], -1, 0
-        for j in range(len(left)):
-            left[j] = 0.0
-        for entry in range(starts[segment], min(starts[segment + 1] - 1, starts[segment] + max_entries)):
-            for j in range(u64(len(left))):
-                left[j] += table[u64(entry), j]
-            if smallest <= left[u64(size_column)] <= largest and (not len(allowed) or allowed[entry]):
-                admissible += 1
-                gain = given[entry] if measure == GIVEN else _gain(measure, left, total, logs)
-                if gain > to_beat:
-                    to_beat, best = gain + tolerance[node], entry
+        first, stop = u64(starts[segment]), u64(max(min(starts[segment + 1] - 1, starts[segment] + max_entries), 0))
+        if one_sum:
+            # The usual case, in registers. With two classes, one's excess is minus the other's, so it counts twice.
+            weight, whole, times = total[WEIGHT], total[last], float(len(total) - SUMS)
+            rows, left_weight, left_sum = 0.0, 0.0, 0.0
+            for entry in range(first, stop):
+                rows += table[entry, ROWS]
+                left_weight += table[entry, WEIGHT]
+                left_sum += table[entry, last]
+                excess, spread = left_sum * weight - whole * left_weight, weight * left_weight * (weight - left_weight)
+                if times * excess * excess > to_beat * spread and smallest <= rows <= largest and spread > 0:
+                    to_beat, best = times * excess * excess / spread + tolerance[node], np.int64(entry)
+        else:
+            for j in range(len(left)):
+                left[j] = 0.0
+            for entry in range(first, stop):
+                for j in range(u64(len(left))):
+                    left[j] += table[entry, j]
+                heavy = min_weight == 0 or min_weight <= left[WEIGHT] <= total[WEIGHT] - min_weight
+                if smallest <= left[u64(size_column)] <= largest and heavy and (not len(allowed) or allowed[entry]):
+                    admissible += 1
+                    gain = given[entry] if measure == GIVEN else _gain(measure, left, total, logs)
+                    if gain > to_beat:
+                        to_beat, best = gain + tolerance[node], np.int64(entry)
         if best >= 0:
             gains[node] = to_beat - tolerance[node]
         found[0, segment], found[1, segment] = best, admissible

@@ -61,8 +61,8 @@ def grow(
 
 
 def _large_enough(summary: Summary, options: Options) -> Array:
-    fractional = options.missing == "fractional"
-    sizes = summary.totals[:, WEIGHT if fractional else ROWS] + 1e-6 * fractional
+    """To J48 and party, a weight is a number of rows."""
+    sizes = summary.totals[:, WEIGHT if options.algorithm in ("c45", "ctree") else ROWS] + 1e-6
     return sizes >= max(options.min_split, 2 * options.min_leaf)  # type: ignore[no-any-return]
 
 

@@ -87,6 +87,9 @@ class Options:
     max_depth: Any = _option(None, "The most tests on the way to a leaf.", int)
     min_split: Any = _option(None, "The fewest rows in a node that is split.", int, low=2)
     min_leaf: Any = _option(None, "The fewest rows in a leaf.", int, low=1)
+    min_weight_fraction_leaf: float = _option(
+        0.0, "The smallest share of the total weight in a leaf.", float, ("cart", "forest"), high=0.5
+    )
     min_gain: float = _option(0.0, "The least fall in a node's impurity.", float, ("cart", "id3", "c45", "forest"))
     missing: str | None = _choice_by_algorithm("missing", "How missing values are routed.")
     category_splits: str = _option(
@@ -117,6 +120,8 @@ class Options:
 
     given: frozenset[str] = frozenset()
     """The options that the user set."""
+    min_leaf_weight: float = 0.0
+    """`min_weight_fraction_leaf` as a weight, once the total is known."""
 
     @property
     def cuts_like_rpart(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from treec.learners.arrays import Array, starts_of
 from treec.learners.columns import Column
-from treec.learners.counting import count_codes, make_scratch
+from treec.learners.counting import Scratch, count_codes, make_scratch
 from treec.learners.dataset import Dataset
 from treec.learners.level import Summary, summarise_classes
 from treec.learners.medians import summarise_medians
@@ -75,13 +75,13 @@ class Rows:
         return other
 
     @cached_property
-    def _scratch(self) -> tuple[Array, Array, Array, Array, Array]:
-        return make_scratch(int(np.diff(self.starts).max()), self.data.most_codes)
+    def _scratch(self) -> Scratch:
+        return make_scratch(len(self.numbers), self.data.most_codes)
 
     def tally(self, feature: int, nodes: Array) -> Tally:
         summary, slots, amounts = self._target
         size = self.columns[feature].size
-        room = min(len(self.numbers), len(nodes) * max(size, 16))
+        room = min(len(self.numbers), len(nodes) * size)
         codes, table = np.empty(room, np.uint32), np.empty((room, summary.totals.shape[1]))
         starts, rows = np.zeros(len(nodes) + 1, np.int64), (*self.arrays, slots, amounts)
         count_codes(self.data.codes[feature], size, nodes, rows, self._scratch, starts, codes, table)

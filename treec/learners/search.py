@@ -36,10 +36,11 @@ class Search:
         tolerance: Array,
         min_side: Array,
         size_column: int = ROWS,
+        min_weight: float = 0.0,
         given: Callable[[int, Tally], Array] | None = None,
     ) -> None:
         self.measure, self.tolerance, self.min_side = measure, tolerance, min_side
-        self.size_column, self.given = size_column, given
+        self.size_column, self.min_weight, self.given = size_column, min_weight, given
         self.gains = floor.copy()
         self._offers: list[Splits] = []
         self._winner = np.full(len(floor), -1)
@@ -48,7 +49,10 @@ class Search:
         """Raise `gains` where a cut between neighbouring entries does better."""
         found = np.empty((2, len(tally.nodes)), np.int64)
         measure, given = (GIVEN, self.given(feature, tally)) if self.given else (self.measure, NO_GAINS)
-        limits, left = (self.size_column, self.min_side, max_entries, allowed), np.empty(tally.table.shape[1])
+        limits, left = (
+            (self.size_column, self.min_side, self.min_weight, max_entries, allowed),
+            np.empty(tally.table.shape[1]),
+        )
         find_cuts(_arrays(tally), measure, x_log_x_table(), given, limits, self.tolerance, left, self.gains, found)
         return Cuts(*found)
 
