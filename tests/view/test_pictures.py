@@ -41,7 +41,7 @@ def test_following_the_drawn_arms_gives_the_models_answer():
                 question, arms, surrogates = forks[subtree]
                 if not isinstance(question, Feature):
                     taken = [arm.child for arm in arms if arm.reply is truth(question, row)]
-                elif surrogates and row[question.name] is None:
+                elif surrogates and not any(row[question.name] in arm.reply for arm in arms):
                     taken = [find_leaf(subtree, row)]
                 else:
                     taken = [arm.child for arm in arms if row[question.name] in arm.reply]
@@ -99,7 +99,12 @@ def test_a_surrogate_split_is_drawn_as_its_first_test():
         "if a < 1 or (a is missing and b < 2): return 1\nelse: return 2"
     )
     vertices, edges, *_ = Picture(model, 0).diagram()
-    assert (vertices[0].lines, [edge.text for edge in edges]) == (["a", "if missing: by b"], ["< 1", "≥ 1"])
+    assert (vertices[0].lines, [edge.text for edge in edges]) == (["a", "if neither: by b"], ["< 1", "≥ 1"])
+    model = treec.parse(
+        "input a: text optional\ninput b: number optional\n"
+        'if a == "p" or ((a not in {p, q} or a is missing) and b < 2): return 1\nelse: return 2'
+    )
+    assert [edge.text for edge in Picture(model, 0).diagram().edges] == ["p", "q"]
 
 
 @pytest.mark.parametrize("shape", ["box", "square", "circle", "triangle"])
@@ -142,6 +147,12 @@ def test_depth_is_obeyed_up_to_a_limit():
     assert len(Picture(full_tree(12), 0, 2, {f"x{at}": 0.0 for at in range(12)}).diagram().vertices) == 7 + 2 * 10
     with pytest.raises(treec.UnsupportedError, match="use a depth of 8 or less"):
         treec.show(full_tree(12), format="svg", depth=12)
+
+
+def test_a_merged_chain_is_cut_before_its_long_edges_slow_graphviz():
+    assert 20 < treec.show(long_chain(300), format="dot", merge=True).count(" -> ") < 150
+    with pytest.raises(treec.UnsupportedError, match="use a depth of"):
+        treec.show(long_chain(300), format="svg", merge=True, depth=300)
 
 
 def test_any_model_is_drawn():

@@ -17,7 +17,7 @@ from tests.random_models import random_model, random_rows
 from tests.support import EXAMPLES, run_treec
 from tests.view.models import HOSTILE, TRIAGE, counted_tree, full_tree, long_chain
 from treec.dsl.reader import read_guard
-from treec.ir import Feature, answer, find_leaf, format_value, truth
+from treec.ir import Ensemble, Feature, Leaf, Stats, Tree, answer, find_leaf, format_value, truth
 from treec.ir.phrases import phrase_name, phrase_value
 from treec.view.api import rules
 
@@ -176,6 +176,17 @@ def test_data_needs_no_target(tmp_path):
     done = run_treec("rules", tmp_path / "model.json", "--data", "-", "--json", stdin="x,y\n1,1\n3,9\n?,9\n")
     assert [rule["support"] for rule in json.loads(done.stdout)["rules"]] == [2, 0, 1]
     assert "no column 'label'" in done.stderr
+
+
+def test_a_boosted_leaf_that_equals_a_class_has_no_confidence():
+    model = treec.Model((), (Tree(Leaf(1.0, stats=Stats(4, (1, 3)))),), (0, 1), Ensemble((0.0,), link="sigmoid"))
+    assert "Rule 1: support weight 4\n" in rules(model)
+
+
+def test_rows_of_no_known_class_count_for_support_alone(caplog):
+    data = {"x": [1, 1, 1, 1], "y": [1, 1, 1, 1], "label": ["no", "yes", "maybe", None]}
+    assert "Rule 1: support 4 rows (100%), confidence 50%" in rules(counted_tree(), data=data)
+    assert "leaves out 2 rows" in caplog.text
 
 
 def test_cells_stay_text_in_a_spreadsheet():

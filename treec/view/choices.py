@@ -8,6 +8,7 @@ from typing import TypeVar
 from treec.files import PathLike, write_output
 from treec.ir import DataError, Feature, Label, Model, OptionError, Row, Value, did_you_mean, format_value
 from treec.ir.phrases import phrase_set
+from treec.view.support import gives_classes
 
 Content = TypeVar("Content", bound=str | bytes)
 
@@ -48,7 +49,7 @@ def choose_trees(model: Model, tree: int | None) -> Sequence[int]:
 
 def choose_outcome(model: Model, wanted: object) -> Label | None:
     """A class or a number, as itself or as text. `None` and `nothing` stand for no answer."""
-    if model.ensemble and any(tree.output is not None for tree in model.trees):
+    if model.ensemble and not gives_classes(model):
         raise OptionError(f"the rules of {model.name!r} add to a score, so none has an outcome of its own")
     labels = {format_value(label): label for label in model.classes}
     text = format_value(wanted)
@@ -75,4 +76,6 @@ class GivenRow(dict[str, Value]):
 
 def choose_row(model: Model, values: Mapping[str, object]) -> Row:
     """Like a table's row, it may hold other columns too."""
-    return GivenRow({each.name: each.read(values[each.name]) for each in model.inputs if each.name in values})
+    given = [(each, values[each.name]) for each in model.inputs if each.name in values]
+    # A row of a pandas table holds numpy's own scalars.
+    return GivenRow({each.name: each.read(raw.item() if hasattr(raw, "item") else raw) for each, raw in given})

@@ -24,7 +24,7 @@ def to_dot(diagram: Diagram, text_on_edges: bool = False) -> str:
     if len({edge.target for edge in diagram.edges}) == len(diagram.edges):
         layout += ", ordering=out"  # Where paths meet, keeping their order would make them cross.
     statements = [
-        f'graph [{layout}, pad=0.2, fontname="{FONT}"]',
+        f'graph [{layout}, pad=0.2, outputorder=edgesfirst, fontname="{FONT}"]',
         f'node [fontname="{FONT}", fontsize=12, fontcolor="{INK}", margin="0.12,0.06"]',
         f'edge [fontname="{FONT}", fontsize=11, fontcolor="{INK}", arrowhead=none]',
         *_caption(diagram),
@@ -107,6 +107,10 @@ def _edge(name: str, edge: Edge, text_on_edge: bool) -> list[str]:
     text = _text(text_rows([edge.text]), ACCENT if edge.highlight else INK, 11)
     if text and text_on_edge:
         label = f"_{name} [class={name}, shape=plain, label=<{_table([f'<td>{text}</td>'], 3)}>]"
-        return [label, f"{edge.source} -> _{name} [{style}]", f"_{name} -> {edge.target} [{style}, weight=4]"]
+        return [
+            label,
+            f"{edge.source} -> _{name} [{style}, tailclip=false]",
+            f"_{name} -> {edge.target} [{style}, weight=4]",
+        ]
     label = f", label=<{_table([f'<td>{text}</td>'], 5)}>" if text else ""
     return [f"{edge.source} -> {edge.target} [{style}{label}]"]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from treec.ir import (
     Branch,
+    Categories,
     Condition,
     Feature,
     Guard,
@@ -37,7 +38,7 @@ class Fork(NamedTuple):
     question: Feature | Guard
     arms: Sequence[Arm]
     surrogates: Sequence[str] = ()
-    """The features that decide where a missing value goes."""
+    """The features that decide for a value that is on no arm."""
 
 
 def regroup(root: Subtree) -> Subtree:
@@ -94,35 +95,37 @@ def forks_of(nodes: Sequence[Node], features: Sequence[Feature], shared: Contain
 
 def _fork_of(node: Node, features: Mapping[str, Feature], box: Box) -> Fork:
     """The arms are in the order of the node's `children`."""
-    guard, *_ = guards = [branch.guard for branch in node.branches]
-    tests = [test for test in guards if isinstance(test, Condition)]
-    surrogates: list[str] = []
+    tests = [branch.guard for branch in node.branches if isinstance(branch.guard, Condition)]
     if not tests:
-        primary = _primary_test(guard, features)
-        if primary is None:
-            return Fork(guard, [Arm(reply, child) for reply, child in zip((True, False), node.children, strict=True)])
-        tests = [primary]
-        surrogates = [*dict.fromkeys(test.feature for test in conditions_in(guard))][1:]
+        return _surrogate_fork(node, features) or Fork(
+            node.branches[0].guard, [*map(Arm, (True, False), node.children)]
+        )
     feature = features[tests[0].feature]
     possible = box.get(feature.name, feature.all_values)
     # Repeating the earlier thresholds would only make an arm longer.
-    left = feature.all_values if feature.kind == "number" else possible
-    left = left.with_missing(possible.missing and not surrogates)
+    left = feature.all_values.with_missing(possible.missing) if feature.kind == "number" else possible
     replies = []
     for test in tests:
         replies.append(test.values & left)
         left -= test.values if test.unknown is None else test.values | test.unknown
-    return Fork(feature, [Arm(*pair) for pair in zip([*replies, left], node.children, strict=True)], surrogates)
+    return Fork(feature, [*map(Arm, [*replies, left], node.children)])
 
 
-def _primary_test(guard: Guard, features: Mapping[str, Feature]) -> Condition | None:
-    """The one condition that the guard comes down to whenever its first feature is present, if there is one."""
+def _surrogate_fork(node: Node, features: Mapping[str, Feature]) -> Fork | None:
+    """The fork on a guard's first feature, if the others count only where that is missing or an unlisted category."""
+    guard = node.branches[0].guard
     tests = list(conditions_in(guard))
-    if len({test.feature for test in tests}) < 2 or any(test.unknown for test in tests):
+    names = [*dict.fromkeys(test.feature for test in tests)]
+    if len(names) < 2 or any(test.unknown for test in tests):
         return None
-    feature = features[tests[0].feature]
-    primary = restrict(when_true(guard), {feature.name: feature.all_values.with_missing(False)})
-    return primary if isinstance(primary, Condition) and primary.feature == feature.name else None
+    feature = features[names[0]]
+    deciding = feature.all_values.with_missing(False)
+    if tests[1].feature == feature.name and isinstance(tests[1].values, Categories) and tests[1].values.inverted:
+        deciding -= tests[1].values
+    primary = restrict(when_true(guard), {feature.name: deciding})
+    if not isinstance(primary, Condition) or primary.feature != feature.name:
+        return None
+    return Fork(feature, [*map(Arm, [deciding & primary.values, deciding - primary.values], node.children)], names[1:])
 
 
 def arm_taken(node: Node, row: Row) -> int | None:

@@ -9,6 +9,13 @@ from treec.ir.spelling import Speller, Term
 from treec.view.wording import plain_value
 
 MAX_LISTED = 8
+MAX_NUMBER_LETTERS = 12
+
+
+def short_number(number: float) -> str:
+    """Exact, or marked as rounded: an imported 32-bit threshold takes 17 digits."""
+    exact = format_value(number)
+    return exact if len(exact) <= MAX_NUMBER_LETTERS else f"≈{number:.6g}"
 
 
 class _ReplySpeller(Speller):
@@ -17,7 +24,7 @@ class _ReplySpeller(Speller):
     TRUE, FALSE = "always", "never"
 
     def compare(self, feature: str, operator: str, number: float) -> Term:
-        return f"{operator.replace('<=', '≤').replace('>=', '≥')} {format_value(number)}"
+        return f"{operator.replace('<=', '≤').replace('>=', '≥')} {short_number(number)}"
 
     def member(self, feature: str, listed: Sequence[Any], negated: bool) -> Term:
         shown = ", ".join(map(plain_value, listed[:MAX_LISTED]))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from treec.ir.phrases import printable
 from treec.view.diagram import ACCENT, INK, LINE, Diagram, Vertex, text_rows
+from treec.view.wording import percent
 
 # Mermaid had no triangle before 11.3, so a flag stands in.
 BRACKETS = {"box": ("(", ")"), "square": ("[", "]"), "circle": ("((", "))"), "triangle": (">", "]")}
@@ -36,7 +37,7 @@ def _shares(vertex: Vertex, diagram: Diagram) -> list[str]:
     return (
         []
         if not any(vertex.shares)
-        else [", ".join(f"{name} = {share / sum(vertex.shares):.0%}" for name, share in named if share)]
+        else [", ".join(f"{name} = {percent(share / sum(vertex.shares))}" for name, share in named if share)]
     )
 
 

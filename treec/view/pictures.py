@@ -1,25 +1,22 @@
 """A tree, or a merged graph, as a diagram."""
 
-from collections import Counter
 from functools import cached_property
 from importlib.util import find_spec
 from itertools import accumulate
 
-from treec.ir import Leaf, Model, Node, Row, Subtree, UnsupportedError, bottom_up, format_value, top_down
+from treec.ir import Leaf, Model, Node, Row, Subtree, bottom_up
 from treec.ir.nodes import count_uses
 from treec.ir.phrases import counted, printable
+from treec.view.cutting import cut
 from treec.view.diagram import PALETTE, Diagram, Edge, Vertex, colour_of, tint
 from treec.view.forks import Arm, Gap, arm_taken, count_rules, forks_of, regroup
-from treec.view.labels import question_text, reply_text
+from treec.view.labels import question_text, reply_text, short_number
 from treec.view.render import inline_svg, render_diagram
-from treec.view.support import class_shares, describe_confidence, describe_rows, share_of_rows
+from treec.view.support import class_shares, describe_confidence, describe_rows, gives_classes, share_of_rows
 from treec.view.wording import p_value, plain_value, rounded, tree_heading
 
 DEFAULT_BOXES = 100
-MAX_BOXES = 1000
-"""Graphviz takes seconds to lay out this many, and its time grows faster than their number."""
 WIDEST_EDGE = 9
-SHORT_NUMBER = 9
 
 
 class Picture:
@@ -30,22 +27,14 @@ class Picture:
     ) -> None:
         self.model, self.index, self.root = model, index, regroup(model.trees[index].root)
         self._rules, self._uses = count_rules(self.root), count_uses(bottom_up(self.root))
-        self._gives_classes = bool(model.classes) and (model.ensemble is None or model.trees[index].output is None)
+        self._gives_classes = gives_classes(model)
         self._path = {} if row is None else _path_of(self.root, row)
-        levels = _levels(self.root)
-        sizes = list(accumulate(count for _, count in sorted(Counter(levels.values()).items())))
-        self.depth = sum(size <= boxes for size in sizes[1:]) if depth is None else depth
-        opened = [node for node in top_down(self.root) if levels[node] < self.depth or node in self._path]
-        shared = {subtree for subtree, uses in self._uses.items() if uses > 1}
-        self._forks = forks_of([node for node in opened if isinstance(node, Node)], model.features, shared)
+        self.depth, opened = cut(self.root, depth, self._path, boxes)
+        self._forks = forks_of(opened, model.features, {child for child, uses in self._uses.items() if uses > 1})
         arms = [(node, at, arm) for node, fork in self._forks.items() for at, arm in enumerate(fork.arms)]
         self._arms = {(node, at): arm for node, at, arm in arms if _is_worth_drawing(arm)}
         shown = dict.fromkeys([self.root, *(arm.child for arm in self._arms.values())])
         self._ids = {subtree: f"n{number}" for number, subtree in enumerate(shown)}
-        if len(shown) > MAX_BOXES:
-            fitting = sum(size <= MAX_BOXES for size in sizes[1:])
-            advice = f"use a depth of {fitting} or less" if fitting < self.depth else "show the row's path as text"
-            raise UnsupportedError(f"the picture has {len(shown):,} boxes, and the limit is {MAX_BOXES:,}; {advice}")
 
     @property
     def is_cut(self) -> bool:
@@ -99,16 +88,17 @@ class Picture:
             rows.append(f"value {rounded(subtree.stats.value)}")
         if (fork := self._forks.get(subtree)) is None:
             return box._replace(lines=[f"… {counted(self._rules[subtree], 'leaf', 'leaves')}", *rows], dashed=True)
-        stand_ins = [f"if missing: by {printable(', '.join(fork.surrogates))}"] if fork.surrogates else []
+        stand_ins = [f"if neither: by {printable(', '.join(fork.surrogates))}"] if fork.surrogates else []
         return box._replace(lines=[question_text(fork.question), *rows, *p_value(subtree.stats), *stand_ins])
 
     def _answer_text(self, leaf: Leaf) -> str:
         if leaf.value is None:
             return "no answer"
-        if not self._gives_classes and len(format_value(leaf.value)) > SHORT_NUMBER:
-            return f"≈ {rounded(float(leaf.value))}"
-        needs_name = self._gives_classes and self.model.target and not isinstance(leaf.value, str)
-        return (f"{printable(self.model.target or '')} = " if needs_name else "") + plain_value(leaf.value)
+        if not self._gives_classes:
+            return short_number(float(leaf.value))
+        if self.model.target and not isinstance(leaf.value, str):
+            return f"{printable(self.model.target)} = {plain_value(leaf.value)}"
+        return plain_value(leaf.value)
 
     def _edge(self, node: Node, at: int, arm: Arm) -> Edge:
         # A shared child's rows came by several edges, and it is not known how many by each.
@@ -129,17 +119,6 @@ class Picture:
     def _range(self) -> tuple[float, float]:
         values = [float(leaf.value) for leaf in self._rules if isinstance(leaf, Leaf) and leaf.value is not None]
         return min(values), max(values)
-
-
-def _levels(root: Subtree) -> dict[Subtree, int]:
-    """The fewest questions that lead to each node and leaf."""
-    levels, reached = {root: 0}, [root]
-    for subtree in reached:
-        for child in subtree.children if isinstance(subtree, Node) else ():
-            if child not in levels:
-                levels[child] = levels[subtree] + 1
-                reached.append(child)
-    return levels
 
 
 def _path_of(root: Subtree, row: Row) -> dict[Subtree, int | None]:

@@ -10,6 +10,7 @@ from msgspec import structs
 from treec.ir import DataError, Leaf, Model, Node, Stats, Subtree, Training, count_paths
 from treec.ir.boxes import too_many_rules
 from treec.ir.limits import MAX_RULES
+from treec.ir.phrases import counted
 from treec.notices import notice
 from treec.passes.total import UNANSWERED, totalize
 from treec.scoring.metrics import target_feature
@@ -56,7 +57,7 @@ def recount(model: Model, sample: Sample) -> Model:
     finder = LeafFinder([_with_places(order) for order in orders])
     # A row is counted under its class or, where that is unknown, under one past the last.
     classes = model.classes if sample.target else ()
-    index = {label: at for at, label in enumerate(classes)}
+    index: dict[object, int] = {label: at for at, label in enumerate(classes)}
     tallies = [np.zeros((len(order), len(classes) + 1)) for order in orders]
     for batch in sample.batches:
         labels = values_in(batch.columns[sample.target]) if sample.target else [None] * batch.size
@@ -65,8 +66,12 @@ def recount(model: Model, sample: Sample) -> Model:
         places = np.array([leaf.value or 0 for leaf in leaves], np.intp)
         for tally, reached in zip(tallies, found, strict=True):
             tally += np.bincount(places[reached] * tally.shape[1] + truth, minlength=tally.size).reshape(tally.shape)
-    counted = zip(model.trees, map(_with_counts, orders, tallies), strict=True)
-    trees = tuple(tree.with_root(root) for tree, root in counted)
+    if classes and (unknown := tallies[0][:, -1].sum()):
+        notice(
+            f"confidence leaves out {counted(unknown, 'row')} whose {sample.target!r} is none of the model's classes"
+        )
+    roots = map(_with_counts, orders, tallies)
+    trees = tuple(tree.with_root(root) for tree, root in zip(model.trees, roots, strict=True))
     return replace(model, trees=trees, training=Training("counting", sample.size))
 
 
@@ -108,10 +113,8 @@ def _with_counts(order: list[Subtree], tally: np.ndarray) -> Subtree:
         subtree, total = order[place], tally[place] + sum(totals[child] for child in children)
         p_value = subtree.stats.p_value if subtree.stats else None
         stats = Stats(float(total.sum()), tuple(total[:-1].tolist()) or None, p_value=p_value)
-        counted = structs.replace(
-            subtree.with_children(children) if isinstance(subtree, Node) else subtree, stats=stats
-        )
-        totals[counted] = total
-        return counted
+        built = structs.replace(subtree.with_children(children) if isinstance(subtree, Node) else subtree, stats=stats)
+        totals[built] = total
+        return built
 
     return _rebuild(order, build)

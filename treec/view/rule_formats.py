@@ -30,7 +30,9 @@ class RuleBook(NamedTuple):
     def notes(self) -> list[str]:
         """How to read the rules."""
         unlisted = "gets no answer"
-        if self.listing.outcomes:
+        if None in self.listing.outcomes:
+            unlisted = "gets another answer, or none"
+        elif self.listing.outcomes:
             unlisted = f"does not get {' or '.join(map(phrase_value, self.listing.outcomes))}"
         order = "Order matters: a row takes the first rule that fits" if self.order_matters else "No two rules overlap"
         return [

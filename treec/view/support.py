@@ -26,10 +26,15 @@ def class_shares(model: Model, subtree: Subtree) -> Sequence[float]:
     return (isinstance(subtree, Leaf) and subtree.scores) or ()
 
 
+def gives_classes(model: Model) -> bool:
+    """Whether the leaves are classes, and not numbers such as a boosted classifier adds up."""
+    return bool(model.classes) and (model.ensemble is None or all(tree.output is None for tree in model.trees))
+
+
 def confidence(model: Model, leaf: Leaf) -> float | None:
     """The share of the class that the leaf gives."""
-    shares = class_shares(model, leaf)
-    return shares[model.classes.index(leaf.value)] if shares and leaf.value in model.classes else None
+    shares = class_shares(model, leaf) if gives_classes(model) else ()
+    return shares[model.classes.index(leaf.value)] if shares and leaf.value is not None else None
 
 
 def share_of_rows(subtree: Subtree, root: Subtree) -> float | None:
