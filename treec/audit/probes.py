@@ -15,6 +15,7 @@ MAX_VISITS = 600_000
 """An ensemble gets as many rows as keep rows times trees below this."""
 MAX_CELLS = 10_000_000
 RANDOM_ROWS = 100
+SUSPECT_REPEATS, MAX_SUSPECT_ROWS = 8, 20_000
 
 Values = dict[str, Value]
 
@@ -36,14 +37,21 @@ def probe_rows(model: Model, suspects: Sequence[object] = ()) -> list[Values]:
         partial += _walk(graph, features)
         if len(partial) > 10 * limit:
             break
-    if len(partial) > limit:
-        partial = rng.sample(partial, limit)
-    partial += [dict.fromkeys(features), *[{}] * RANDOM_ROWS]
-    partial += [{name: value} for name, pool in pools.items() for value in _oddities(features[name], pool)]
-    tried = [{name: value} for name, feature in features.items() for value in _fitting(feature, suspects)]
-    partial += (tried * 8)[:limit]
+    odd = [{name: value} for name, pool in pools.items() for value in _oddities(features[name], pool)]
+    suspected = [{name: value} for name, feature in features.items() for value in _fitting(feature, suspects)]
+    partial = [
+        *_at_most(rng, partial, limit),
+        dict.fromkeys(features),
+        *[{}] * RANDOM_ROWS,
+        *_at_most(rng, odd, limit // 4),
+        *_at_most(rng, suspected * SUSPECT_REPEATS, min(limit, MAX_SUSPECT_ROWS)),
+    ]
     choices = {name: [*pool] or edge_values(features[name], features[name].all_values) for name, pool in pools.items()}
     return [{name: row[name] if name in row else _pick(rng, choices[name]) for name in features} for row in partial]
+
+
+def _at_most(rng: random.Random, rows: list[Values], limit: int) -> list[Values]:
+    return rows if len(rows) <= limit else rng.sample(rows, limit)
 
 
 def _pick(rng: random.Random, choices: Sequence[Value]) -> Value:

@@ -76,11 +76,14 @@ def verify(
     stale = None if source is None else _staleness(model, source, code)
     if database is not None and table is not None:
         return Verification((_verify_table(model, database, table, source, options),), stale)
-    trial = _Trial(model, [*probe_rows(model, _constants_in(source or "")), *_data_rows(model, data, read_options)])
+    if options.get("columns") or options.get("column_types"):
+        raise OptionError("column names and types are those of a table; give the database and the table too")
+    rows = [*probe_rows(model, _constants_in(source or "")), *_data_rows(model, data, read_options)]
     if code is not None and source is not None:
-        stamp = read_stamp(source)
-        engine = engine_for_file(code, source, database)
+        stamp, engine = read_stamp(source), engine_for_file(code, source, database)
+        trial = _Trial(model, [near for row in rows for near in engine.nearest(row)])
         return Verification((trial.run(engine, [source], raw=stamp is not None and stamp.raw),), stale)
+    trial = _Trial(model, rows)
     engines = engines or choose_engines(targets, database)
     results = [] if against is None else [trial.compare_with_source(against)]
     with progress("Verifying", len(engines)) as advance:

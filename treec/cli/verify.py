@@ -4,6 +4,7 @@ import click
 
 from treec.cli.common import FINDING, json_option, model_argument, output_option, shape_options, write_json
 from treec.cli.data_options import data_options
+from treec.cli.sql_options import column_options
 from treec.files import write_output
 from treec.loading import load
 
@@ -15,6 +16,7 @@ from treec.loading import load
 @click.option("--code", metavar="FILE", help="Run this very file instead of freshly compiled code.")
 @click.option("--database", metavar="URL", help="Run on your own server, given by a SQLAlchemy URL.")
 @click.option("--table", metavar="NAME", help="Compare on this table of the database.")
+@column_options
 @shape_options
 @click.option("--proba", is_flag=True, default=None, help="Run only the code with probabilities.")
 @click.option("--raw", is_flag=True, help="Run the code for an ensemble's raw scores.")

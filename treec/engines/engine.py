@@ -28,6 +28,10 @@ class Engine:
         """Whether the row can be given to the engine at all: some databases have no infinity, say."""
         return True
 
+    def nearest(self, row: Row) -> list[Row]:
+        """The rows closest to this one that the engine's column types can store."""
+        return [row]
+
     def run(self, source: str, features: Sequence[Feature], rows: Sequence[Row]) -> list[Sequence[Cells]]:
         """The code's output for the rows, in order: one table for each way of calling it or of storing the rows."""
         raise NotImplementedError

@@ -72,14 +72,14 @@ class Path(Struct):
         box = dict(self.box)
         return Path(box, [*self.choices, *narrow(box, restrict(guard, box))], self.stands_alone)
 
-    def passing(self, guard: Guard, keep_choices: bool) -> "Path":
-        """The path of the rows on which the guard is false. It leaves that unsaid where saying it costs too much."""
+    def passing(self, guard: Guard, keep_choices: bool) -> "Path | None":
+        """The path of the rows on which the guard is false, or `None` where saying so costs too much."""
         if self.stands_alone:
             passed = self.taking(when_false(guard))
             adds_choices = passed.choices[len(self.choices) :] not in ([], [NEVER])
             if (keep_choices or not adds_choices) and passed.size() <= MAX_RULE_SIZE:
                 return passed
-        return replace(self, stands_alone=False)
+        return None
 
     def size(self) -> int:
         sets = [*self.box.values(), *(test.values for choice in self.choices for test in conditions_in(choice))]
@@ -106,10 +106,13 @@ def trace_rules(root: Subtree, keep_choices: bool = True) -> Iterator[Rule]:
             yield Rule(None if subtree is UNANSWERED else next(numbers), path.guard(), subtree, path.stands_alone)
             continue
         total, below = totalize(subtree), []
+        relying_on_order = replace(path, stands_alone=False)
         for branch in total.branches:
             below.append((branch.child, path.taking(branch.guard)))
-            is_plain_split = len(total.branches) == 1 and isinstance(branch.guard, Condition)
-            path = path.taking(when_false(branch.guard)) if is_plain_split else path.passing(branch.guard, keep_choices)
+            if len(total.branches) == 1 and isinstance(branch.guard, Condition):
+                path = path.taking(when_false(branch.guard))
+            else:
+                path = path.passing(branch.guard, keep_choices) or relying_on_order
         stack += [(total.children[-1], path), *reversed(below)]
 
 
