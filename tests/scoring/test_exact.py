@@ -47,6 +47,7 @@ CONTAINERS = {
     "arrow": lambda rows: pa.concat_tables([pa.Table.from_pylist(rows)[:9], pa.Table.from_pylist(rows)[9:]]),
     "columns": lambda rows: {name: [row[name] for row in rows] for name in rows[0]},
     "array": lambda rows: np.array([list(row.values()) for row in rows], object),
+    "numbered columns": lambda rows: pd.DataFrame([list(row.values()) for row in rows]),
     "tuples": lambda rows: [tuple(row.values()) for row in rows],
     "texts": lambda rows: pd.DataFrame([{k: "" if v is None else str(v) for k, v in row.items()} for row in rows]),
 }

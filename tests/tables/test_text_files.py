@@ -102,6 +102,8 @@ def test_the_same_table_as_the_clean_file(save, variant):
 FAULTS = [
     ("x,y\n1,a\n\n2,b\nabc,c\n", "line 5: 'x' .*'abc'; if it means missing, add --na 'abc'"),
     ('x,y\n1,"two\nlines"\n2,b\n#DIV/0!,c\n', "line 5: 'x' .*'#DIV/0!'"),
+    ("x,y\n1,a\n(4),b\n2.5-,c\n", r"line 3: .*'\(4\)'; write it as a plain number"),
+    ("x,y\n" + "".join(f"${n}.50,a\n" for n in range(20)), "line 2: .*write it as a plain number"),
     ("x,y\nkg,\n1,a\n2,b\n", "line 2: .*units"),
     ("x,y\n1,a\n2\n3,c\n", "line 3: the row has 1 cell, but the table has 2 columns"),
     ("x,y\n1,a\n2,b,c\n3,c\n", "line 3: the row has 3 cells.*needs quotes"),
@@ -223,6 +225,8 @@ def test_columns_name_a_file_with_no_header(save):
         (["2", "3", "4", "5more"] * 2, ["2", "3", "4", "5more"] * 2),
         (["12", "12.0", "a", "b"], ["12", "12", "a", "b"]),
         (["1.0", "1.1", "a", "b"], ["1.0", "1.1", "a", "b"]),
+        (["31.01.2024", "10.0.0.1"], ["31.01.2024", "10.0.0.1"]),
+        (["5%", "10%"], ["5%", "10%"]),
         (["NA", ""], [None, None]),
         (["0", "0.5", "inf"], [0, 0.5, math.inf]),
     ],

@@ -38,15 +38,13 @@ def _descend(steps: Steps, walk: Array, lanes: Lanes, first: int, at: Array, mov
     cells, codes, starts, stride = lanes.cells, lanes.codes, lanes.by_node, u64(lanes.stride)
     start, count = u64(first) * stride, u64(len(at))
     at[:] = root
-    for _ in range(0, together, 2):  # Two steps for each store. At a leaf, one too many does no harm.
+    for _ in range(together):
         if has_sets:
             for row in range(count):
-                node = _step_with_sets(steps, cells, codes, starts, at[row], start + row * stride)
-                at[row] = _step_with_sets(steps, cells, codes, starts, node, start + row * stride)
+                at[row] = _step_with_sets(steps, cells, codes, starts, at[row], start + row * stride)
         else:
             for row in range(count):
-                node = _step(steps, cells, starts, at[row], start + row * stride)
-                at[row] = _step(steps, cells, starts, node, start + row * stride)
+                at[row] = _step(steps, cells, starts, at[row], start + row * stride)
     if together == depth:
         return
     for row in range(count):

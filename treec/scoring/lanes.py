@@ -53,12 +53,12 @@ class LaneCopier:
 
 
 def in_place(packed: PackedTrees, batch: Batch) -> Lanes | None:
-    """Lanes that need no copy, if the columns are floats of one array. One tree reads too few cells to repay a copy."""
+    """Lanes with no copy, for an array of floats stored row by row. Transposing it costs more than one tree does."""
     columns = [column for name in packed.lanes if isinstance(column := batch.columns[name], np.ndarray)]
     if packed.codes or len({(id(_owner(each)), each.dtype, each.strides, each.flags.aligned) for each in columns}) != 1:
         return None
     lowest = min(columns, key=lambda column: column.ctypes.data)
-    if lowest.dtype not in (np.float32, np.float64) or not lowest.flags.aligned or lowest.strides[0] <= 0:
+    if lowest.dtype not in (np.float32, np.float64) or not lowest.flags.aligned or lowest.strides[0] <= lowest.itemsize:
         return None
     starts = np.array([(column.ctypes.data - lowest.ctypes.data) // lowest.itemsize for column in columns], np.uint64)
     stride = lowest.strides[0] // lowest.itemsize

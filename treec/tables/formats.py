@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import pyarrow as pa
 
@@ -45,7 +45,7 @@ def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> 
                 if sys.stdin is None:
                     raise DataError(f"{name}: cannot read: it is closed")
                 # A second buffer waits for enough bytes to tell the format, however slowly a pipe gives them.
-                stream = io.BufferedReader(sys.stdin.buffer)
+                stream = io.BufferedReader(cast(io.RawIOBase, sys.stdin.buffer))
                 stack.callback(stream.detach)
                 source = _open_stream(stream, name, options, needed)
             elif Path(path).expanduser().is_dir():

@@ -14,7 +14,7 @@ from treec.ir.features import MISSING_NUMBER_TEXTS
 from treec.notices import notice
 from treec.tables.batches import WHOLE_WITH_ZEROS, difference
 from treec.tables.columns import as_numbers, encode
-from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice
+from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice, is_amount
 from treec.tables.source import Cells, counted, fold, quoted
 
 STRAY_SHARE = 0.02
@@ -22,7 +22,6 @@ STRAY_SHARE = 0.02
 FEW_LEVELS = 12
 """A column with more distinct numbers than this is a measurement, even if a word or two fill many of its cells."""
 MISSING_LOOKALIKES = {*MISSING_NUMBER_TEXTS, "null", "#n/a"}
-AMOUNT = re.compile(r"[-(]?[$€£¥₹] ?-?[0-9][0-9., ]*\)?|-?[0-9][0-9., ]*\s?[%$€£¥₹]")
 
 
 def infer_columns(
@@ -53,15 +52,16 @@ def _holds_numbers(name: str, cells: Cells, numbers: ReadNumbers, place: Callabl
         return True
     distinct = pc.unique(cells.take(numbers.unread))
     row, word = int(numbers.unread[0]), distinct[0].as_py()
-    ambiguous = EITHER_WAY.fullmatch(word) and all(map(EITHER_WAY.fullmatch, distinct.to_pylist()))
     levels = len(np.unique(numbers.values[is_number]))
     few_words = count > words and words <= max(1, STRAY_SHARE * count)
-    if ambiguous or few_words or (levels > FEW_LEVELS and len(distinct) <= max(2, levels // 20)):
+    fillers = levels > FEW_LEVELS and len(distinct) <= max(2, levels // 20)
+    amounts = all(map(is_amount, distinct[:1000].to_pylist()))
+    if few_words or fillers or (amounts and (count or len(distinct) > FEW_LEVELS or EITHER_WAY.fullmatch(word))):
         raise DataError(
             f"{place(row)}: {name!r} holds numbers, but here it is {quoted(word)}{advice(word, row == 0)}"
             f"; if the column holds categories, add --categorical {name!r}"
         )
-    if count > words or all(AMOUNT.fullmatch(text.strip()) for text in distinct[:100].to_pylist()):
+    if count > words or amounts:
         notice(f"{place(row)}: {name!r} is read as categories, because {quoted(word)} is not a plain number")
     return False
 

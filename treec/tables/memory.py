@@ -17,7 +17,9 @@ NAME = "the table"
 def memory_source(data: Any, array_names: Sequence[str] = ()) -> Source:
     """`array_names` name the columns of an array, which are otherwise `x0`, `x1` and so on."""
     if is_pandas(data, "DataFrame"):
-        return _whole(data.columns, lambda at: _cells(data.iloc[:, at]), len(data))
+        # Columns that pandas numbered itself are as nameless as an array's.
+        nameless = array_names and "0" not in array_names and list(data.columns) == list(range(len(array_names)))
+        return _whole(array_names if nameless else data.columns, lambda at: _cells(data.iloc[:, at]), len(data))
     if is_pandas(data, "Series"):
         data = data.to_dict()
     if isinstance(data, Mapping):

@@ -20,6 +20,7 @@ PATTERNS = {
 }
 """A number in lower case, by its decimal mark."""
 EITHER_WAY = re.compile(r"\s*[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}\s*")
+DRESSED = re.compile(r"[-($€£¥₹\s]*([0-9.,][0-9.,\s]*?)[-)%$€£¥₹\s]*")
 COMMON_MISSING = ("", "?", "NA", "N/A", "n/a", "NaN", "nan")
 PROBE_CELLS = 32
 
@@ -129,12 +130,24 @@ def _flags(booleans: Cells) -> np.ndarray:
     return flags
 
 
+def is_amount(cell: str) -> bool:
+    """Whether the cell is a number with either decimal mark, perhaps dressed as `$1,200`, `12%`, `(4)` or `4-`."""
+    dressed = DRESSED.fullmatch(cell[:100])
+    return dressed is not None and _is_number(dressed[1])
+
+
+def _is_number(text: str) -> bool:
+    return any(re.match(pattern, text.strip()) for pattern in PATTERNS.values())
+
+
 def advice(cell: str, is_first_row: bool) -> str:
     """A suffix for the message about a cell that was not read as a number."""
     if EITHER_WAY.fullmatch(cell):
         return "; it can be read two ways, so give the decimal mark with --decimal"
-    if any(re.match(pattern, cell.strip()) for pattern in PATTERNS.values()):
+    if _is_number(cell):
         return "; it does not fit the decimal mark, which --decimal sets"
+    if is_amount(cell):
+        return "; write it as a plain number, such as -1200.5"
     if re.search(r"\d", cell) and not cell.startswith("#"):  # A spreadsheet's `#DIV/0!` is no number at all.
         return ""
     return (
