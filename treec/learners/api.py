@@ -8,10 +8,12 @@ from typing import Any
 from treec import ir
 from treec.ir import OptionError
 from treec.learners.assembly import assemble
+from treec.learners.databases import is_remote
 from treec.learners.dataset import encode_table
 from treec.learners.fitting import fit_and_score
-from treec.learners.options import FOR_SPLITS, Options, check_options, settle
+from treec.learners.options import FOR_SPLITS, Options, check_options, is_list, settle
 from treec.learners.reading import open_table, read_datasets
+from treec.learners.remote import learn_remotely
 from treec.learners.screening import holds_dates
 from treec.learners.trimming import prune_model
 from treec.learners.working import Working, show_working
@@ -32,6 +34,12 @@ def learn(data: Any, target: Any, **options: Any) -> Model:
 
 def learn_from(source: Any, target: Any, options: Options, read_options: ReadOptions) -> Model:
     name = (Path(source).stem.removesuffix(".csv") if is_path(source) and str(source) != "-" else "") or "model"
+    if is_remote(source):
+        if read_options != ReadOptions() or is_list(target):
+            raise OptionError(
+                "in a database, the target is a column's name, and options for reading files do not apply"
+            )
+        return learn_remotely(source, str(target), options, name)
     target, data, validation = read_datasets(source, target, options, read_options)
     fitted, options, rows = fit_and_score(data, options, validation)
     return assemble(fitted, data.columns, data.classes, options, rows=rows, name=name, target=target)

@@ -122,6 +122,12 @@ def _scores_at(cp: float, grown: list[_Grown], options: Options) -> dict[str, fl
         for nodes in grove.generations()[1:]:
             cut_off = nodes[~survives(complexities[parents[nodes]], cp)]
             answering[cut_off] = answering[parents[cut_off]]
-        parts.append((arrivals.targets, grove.predictions(answering[arrivals.leaves], classes), arrivals.rows))
+        predictions = grove.predictions(answering[arrivals.leaves], classes)
+        if arrivals.moments is None:
+            parts.append((arrivals.targets, predictions, arrivals.rows))
+        else:  # Half the group's rows on each side of its mean have its squared error, though not its absolute error.
+            spread = np.sqrt(np.maximum(arrivals.moments[0], 0) / arrivals.weights)
+            parts += [(arrivals.targets + side * spread, predictions, arrivals.rows / 2) for side in (-1, 1)]
     targets, predictions, rows = map(np.concatenate, zip(*parts, strict=True))
-    return named_scores("cv", targets, predictions, classes, rows)
+    scores = named_scores("cv", targets, predictions, classes, rows)
+    return {name: score for name, score in scores.items() if name != "cv_mae" or arrivals.moments is None}

@@ -57,6 +57,12 @@ def grow_trees(
     return grow(roots, partial(rule, options, random), options, price, on_level)  # type: ignore[arg-type]
 
 
+def grow_one(root: Sequence[Level], options: Options) -> Fit:
+    """One tree, not pruned."""
+    grown = run_batches(lambda _, on_level: grow_trees(root, options, on_level=on_level), [range(1)], options)
+    return Fit([(grown[0], 0)], (), {})
+
+
 def in_batches(trees: int, rows: int) -> list[range]:
     """The batches do not depend on the number of threads, and so neither do the random choices."""
     size = min(max(ROWS_AT_ONCE // rows, 1), 50)

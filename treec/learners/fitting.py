@@ -1,6 +1,6 @@
 """Fitting a model to rows in memory: each algorithm's growing and pruning, and scoring on rows that it did not see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -12,7 +12,7 @@ from treec.learners.arrays import Array
 from treec.learners.chaid import refuse_many_categories
 from treec.learners.cross_pruning import fit_by_complexity
 from treec.learners.dataset import Dataset
-from treec.learners.fit import Fit, grow_trees, in_batches, named_scores, run_batches
+from treec.learners.fit import Fit, grow_one, in_batches, named_scores
 from treec.learners.forest import fit_forest
 from treec.learners.grove import Grove
 from treec.learners.held_out import Arrivals, prune_on_validation
@@ -81,17 +81,15 @@ def fit(data: Dataset, options: Options, validation: Dataset | None) -> Fit:
     if options.prune in BY_VALIDATION and validation is None:
         data, validation = split_off(data, "validation", options.validation, options.seed + 1)
 
-    def grow_and_prune(_: range, on_level: Callable[[], None]) -> Grove:
-        grove = grow_trees([Rows.all_of(data, options)], options, on_level=on_level)
-        if options.algorithm == "c45":
-            collapse(grove)
-        if options.prune == "pessimistic":
-            prune_pessimistically(grove, Rows.all_of(data, options), options.confidence)
-        elif validation:
-            prune_on_validation(grove, Rows.all_of(validation, options), options)
-        return grove
-
-    return Fit([(run_batches(grow_and_prune, [range(1)], options)[0], 0)], (), {})
+    fitted = grow_one([Rows.all_of(data, options)], options)
+    grove, _ = fitted.trees[0]
+    if options.algorithm == "c45":
+        collapse(grove)
+    if options.prune == "pessimistic":
+        prune_pessimistically(grove, Rows.all_of(data, options), options.confidence)
+    elif validation:
+        prune_on_validation(grove, Rows.all_of(validation, options), options)
+    return fitted
 
 
 def split_off(data: Dataset, option: str, share: float, seed: int) -> tuple[Dataset, Dataset]:

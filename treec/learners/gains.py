@@ -69,9 +69,9 @@ def find_cuts(
 ) -> None:
     """In each segment, find the first cut that beats its node's entry in `gains`, and every other, by `tolerance`.
 
-    `limits` is the column that measures a side, each node's smallest side, the least weight, the most entries left of a cut, and (unless
-    empty) whether a cut may follow each entry. For each segment, `found` gets the last entry left of the best cut, or
-    -1, and (for entropy) the number of cuts that were admissible.
+    `limits` is the column that measures a side, each node's smallest side, the least weight of a side, the most entries
+    left of a cut, and (unless empty) whether a cut may follow each entry. For each segment, `found` gets the last entry
+    left of the best cut, or -1, and (for entropy) the number of cuts that were admissible.
     """
     nodes, starts, table, totals = tally
     size_column, min_side, min_weight, max_entries, allowed = limits
