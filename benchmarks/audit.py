@@ -48,10 +48,10 @@ def overlapping(features: int, conditions: int, narrow: bool) -> str:
     return rule_list(features, tests)
 
 
-def learned(seed: int) -> treec.Model:
+def learned(seed: int, leaves: int = LEAVES) -> treec.Model:
     table = data.random_floats(30_000)
     rows = table.features.sample(frac=0.9, random_state=seed)
-    model: treec.Model = treec.convert(DecisionTreeRegressor(max_leaf_nodes=LEAVES).fit(rows, table.number[rows.index]))
+    model: treec.Model = treec.convert(DecisionTreeRegressor(max_leaf_nodes=leaves).fit(rows, table.number[rows.index]))
     return model
 
 
@@ -81,9 +81,15 @@ def commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
     yield "check: 2,000 rules, 4 ranges of 20 inputs", ["check", file("narrow.tree", narrow)]
     yield "check: 2,000 rules, 3 limits of 10 inputs", ["check", file("wide.tree", overlapping(10, 3, narrow=False))]
     yield "check: 2,000 rules, 6 limits of 50 inputs", ["check", file("many.tree", overlapping(50, 6, narrow=False))]
+    flat = treec.compile(learned(0, RULES), "tree", style="rules")
+    yield "check: 2,000 rules from a learned tree", ["check", file("flat.tree", flat)]
     lines = narrow.splitlines(keepends=True)
-    lines[RULES + 1] = '    return "edited"\n'
-    yield "diff: 2,000 rules, one edited", ["diff", "narrow.tree", file("edited.tree", "".join(lines))]
+    edited = "".join([*lines[: RULES + 1], '    return "edited"\n', *lines[RULES + 2 :]])
+    yield "diff: 2,000 rules, one edited", ["diff", "narrow.tree", file("edited.tree", edited)]
+    yield (
+        "diff: 2,000 rules, one removed",
+        ["diff", "narrow.tree", file("fewer.tree", "".join(lines[:100] + lines[102:]))],
+    )
     first = learned(0)
     first.save(folder / "first.json")
     learned(1).save(folder / "second.json")

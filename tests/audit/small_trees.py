@@ -70,3 +70,17 @@ def pigeonholes(holes):
     shares = product(range(holes), range(holes + 1), range(holes + 1))
     arms = "".join(f'elif p{a} == h{hole} and p{b} == h{hole}: return "shared"\n' for hole, a, b in shares if a < b)
     return f'{inputs}{arms[2:]}else: return "apart"\n'
+
+
+def long_list(seed):
+    """Enough narrow rules for them to be indexed."""
+    rng = random.Random(seed)
+    inputs = "".join(f"input {name}: {kind}{rng.choice(['', ' optional'])}\n" for name, kind in DECLARATIONS.items())
+    points = [
+        ["x == 1", "1 < x < 2", "x >= 3", "x is missing"],
+        ["y < 1", "y == 1"],
+        ["region == north", "region != east"],
+    ]
+    tests = [" and ".join([*map(rng.choice, rng.sample(points, 2)), small_test(rng, 1)]) for _ in range(20)]
+    arms = "".join(f"elif {test}:\n    return {rng.randint(1, 3)}\n" for test in tests)
+    return inputs + arms[2:]

@@ -1,11 +1,22 @@
 import json
 import random
+from functools import partial
 from itertools import combinations
 
 import pytest
 
 import treec
-from tests.audit.small_trees import ROWS, VALUES, is_valid, pigeonholes, prediction, small_test, small_tree
+from tests.audit.small_trees import (
+    ROWS,
+    VALUES,
+    is_valid,
+    long_list,
+    pigeonholes,
+    prediction,
+    small_test,
+    small_text,
+    small_tree,
+)
 from tests.random_models import random_model, random_rows
 from tests.support import EXAMPLES, run_treec
 from treec.dsl.reader import read_guard
@@ -55,10 +66,12 @@ def brute_force(model):
     return gaps, {line for line, child in arms if child not in visited}
 
 
-@pytest.mark.parametrize("guard_depth", [0, 2])
-def test_gaps_and_unreachable_branches_are_those_of_brute_force(guard_depth):
-    for seed in range(150):
-        model = small_tree(seed, guard_depth)
+@pytest.mark.parametrize(
+    ("write", "count"), [(partial(small_text, guard_depth=0), 150), (small_text, 150), (long_list, 30)]
+)
+def test_gaps_and_unreachable_branches_are_those_of_brute_force(write, count):
+    for seed in range(count):
+        model = treec.parse(write(seed))
         findings = treec.check(model).findings
         lines = [{finding.line for finding in findings if finding.kind == kind} for kind in ("gap", "unreachable")]
         assert tuple(lines) == brute_force(model), seed

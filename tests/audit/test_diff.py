@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 import treec
-from tests.audit.small_trees import ROWS, pigeonholes, prediction, small_text, small_tree
+from tests.audit.small_trees import ROWS, long_list, pigeonholes, prediction, small_text, small_tree
 from tests.random_models import random_model, random_rows
 from tests.support import run_treec
 from treec.ir import Branch, Condition, Ensemble, Feature, Leaf, Model, Node, Numbers, Tree, answer, truth
@@ -21,11 +21,17 @@ def edited(seed, guard_depth):
     return treec.parse(text), treec.parse(text.replace(*edit, 1)) if edit else small_tree(seed + 1, guard_depth)
 
 
-@pytest.mark.parametrize("guard_depth", [0, 2])
-def test_the_regions_hold_each_differing_row_once_and_no_other(guard_depth):
+def tree_and_list(seed, guard_depth):
+    """A plain tree, and a long list of rules or its own flat form."""
+    tree = small_tree(seed, guard_depth)
+    return tree, treec.parse(long_list(seed)) if seed % 4 else replace(tree, trees=(Tree(flatten(tree.root)),))
+
+
+@pytest.mark.parametrize(("pair", "guard_depth", "count"), [(edited, 0, 80), (edited, 2, 80), (tree_and_list, 0, 12)])
+def test_the_regions_hold_each_differing_row_once_and_no_other(pair, guard_depth, count):
     verdicts = set()
-    for seed in range(80):
-        old, new = edited(seed, guard_depth)
+    for seed in range(count):
+        old, new = pair(seed, guard_depth)
         result = treec.diff(old, new)
         for row in ROWS:
             answers = answer(old, row).prediction, answer(new, row).prediction

@@ -12,12 +12,14 @@ from treec.audit.findings import BUDGET_SECONDS, Finding, phrase_example
 from treec.audit.notes import meanings, notes
 from treec.audit.proofs import break_monotony, break_requirement
 from treec.audit.properties import Monotony, Requirement, read_monotony, read_requirement
-from treec.audit.rowsets import Rows, visits
+from treec.audit.rowsets import Rows, Visit, visits
 from treec.audit.search import search_monotony, search_requirement
 from treec.ir import Model, Node, conditions_in
 from treec.ir.phrases import counted, phrase_name
 
 STRUCTURE = "there is no gap and every branch can be reached"
+NOTE_WORK_A_SECOND = 500_000
+"""Notes prove nothing, so they get a small share of the budget."""
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Check:
     proved: list[str] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)
     """What was neither proved nor refuted, each with the reason."""
+    has_all_notes: bool = True
     shown: set[str] = field(default_factory=set, repr=False)
     """The inputs that examples are printed with."""
 
@@ -45,6 +48,8 @@ class Check:
     def summary(self) -> str:
         faults = sum(finding.is_fault for finding in self.findings)
         lines = [f"proved: {claim}" for claim in self.proved] + [f"undecided: {claim}" for claim in self.undecided]
+        if not self.has_all_notes:
+            lines.append("There may be more notes; --budget allows a longer look.")
         if self.model.ensemble:
             lines.append(
                 "This is an ensemble: each tree is checked alone, and their joint answer is searched, not proved."
@@ -125,24 +130,33 @@ def _search(claim: Requirement | Monotony, result: Check, clock: Budget) -> None
 
 def _check_trees(result: Check, clock: Budget) -> None:
     """Faults first, so that the notes cannot use up their time."""
-    model, before, question = result.model, len(result.findings), f"whether {STRUCTURE}"
+    model, before = result.model, len(result.findings)
+    nodes: list[tuple[Node, Visit]] = []
     try:
         for number, tree in enumerate(model.trees, 1):
             circuit = Circuit(model.features, rows_that_matter(tree.root, model.features), clock)
-            seen = []
             for visit in visits(tree.root, Rows.everything(circuit)):
                 if isinstance(node := visit.subtree, Node):
-                    seen.append((node, visit))
+                    nodes += [] if model.ensemble else [(node, visit)]
                     for search in (unreachable_branches, gaps):
                         result.findings.extend(_placed(found, number, model) for found in search(node, visit))
-        if len(result.findings) == before:
-            result.proved.insert(0, f"in each tree, {STRUCTURE}" if model.ensemble else STRUCTURE)
-        if model.ensemble is None:
-            question, meaning = "whether any more tests are always true or change nothing", meanings(model.root)
-            for node, visit in seen:
-                result.findings.extend(notes(node, visit, meaning))
     except OutOfTime:
-        result.undecided.append(f"{question} ({clock.excuse})")
+        result.undecided.append(f"whether {STRUCTURE} ({clock.excuse})")
+        return
+    if len(result.findings) == before:
+        result.proved.insert(0, f"in each tree, {STRUCTURE}" if model.ensemble else STRUCTURE)
+    if nodes:
+        _add_notes(result, nodes, circuit)
+
+
+def _add_notes(result: Check, nodes: list[tuple[Node, Visit]], circuit: Circuit) -> None:
+    meaning = meanings(result.model.root)
+    circuit.ration(NOTE_WORK_A_SECOND * circuit.budget.seconds)
+    try:
+        for node, visit in nodes:
+            result.findings.extend(notes(node, visit, meaning))
+    except OutOfTime:
+        result.has_all_notes = False
 
 
 def _placed(finding: Finding, tree: int, model: Model) -> Finding:

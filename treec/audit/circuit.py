@@ -5,6 +5,7 @@ A literal is a variable's number, or minus that for its negation.
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from math import inf
 from time import monotonic
 from typing import Any
 
@@ -26,7 +27,7 @@ class Budget:
     def __init__(self, seconds: float) -> None:
         if not seconds > 0:
             raise OptionError(f"the budget is a positive number of seconds, not {seconds}")
-        self._end = monotonic() + seconds
+        self.seconds, self._end = seconds, monotonic() + seconds
         self.excuse = f"not settled in {seconds:g} seconds; --budget allows more"
 
     def spend(self) -> None:
@@ -51,7 +52,7 @@ class Circuit:
         self.features = {feature.name: feature for feature in features}
         self.domain, self.budget = domain, budget
         self._solver = Solver(name="minisat22", bootstrap_with=[[TRUE]])
-        self._variables = TRUE
+        self._variables, self._work_limit = TRUE, inf
         self._axes: dict[str, _Axis] = {}
         self._gates: dict[tuple[int, ...], int] = {}
 
@@ -80,10 +81,20 @@ class Circuit:
         """Rule out, for good, the rows on which all of these hold."""
         self._solver.add_clause([-literal for literal in literals])
 
+    def ration(self, assignments: float) -> None:
+        """Give up after this much more work: a measure of time that is the same on every machine."""
+        self._work_limit = self._work() + assignments
+
+    def _work(self) -> int:
+        assignments: int = self._solver.accum_stats()["propagations"]
+        return assignments
+
     def solve(self, literals: Sequence[int]) -> bool:
         """Whether all hold on some row."""
         while True:
             self.budget.spend()
+            if self._work() > self._work_limit:
+                raise OutOfTime
             self._solver.conf_budget(CONFLICTS_A_ROUND)
             # Expecting an interrupt leaves Ctrl-C to Python.
             found: bool | None = self._solver.solve_limited(literals, expect_interrupt=True)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from treec.audit.alignment import Alignment
 from treec.audit.circuit import Budget, OutOfTime
-from treec.audit.findings import BUDGET_SECONDS, MAX_REGIONS, Example, as_example, phrase_example
+from treec.audit.findings import BUDGET_SECONDS, Example, as_example, phrase_example
 from treec.audit.probes import Values
 from treec.audit.regions import Disagreement, Graphs
 from treec.audit.search import is_close, oddness, predictions, trial_rows
@@ -87,15 +87,16 @@ def diff(
     new: Model,
     data: Any = None,
     *,
-    limit: int = MAX_REGIONS,
+    limit: int | None = None,
     budget: float = BUDGET_SECONDS,
     read_options: ReadOptions = DEFAULTS,
 ) -> Diff:
     """Compare the predictions on every possible row, and count the rows of `data` whose answer changes.
 
-    At most `limit` regions are listed, those with the most rows of `data` first. Ensembles are only searched.
+    At most `limit` regions are listed (by default 1,000, or fewer for very long lists of rules), those with the most
+    rows of `data` first. Ensembles are only searched.
     """
-    if limit < 1:
+    if limit is not None and limit < 1:
         raise OptionError(f"the limit is a number of regions from 1, not {limit}")
     aligned = Alignment(old, new)
     changed: list[Values] = []
@@ -107,7 +108,7 @@ def diff(
             size += batch.size
             changed += _differing(aligned, batch.rows())
     if old.ensemble or new.ensemble:
-        result = _search(aligned, changed, limit)
+        result = _search(aligned, changed, limit or SEARCH_EXAMPLES)
     else:
         result = _prove(aligned, None if data is None else changed, limit, Budget(budget))
     result.shown = frozenset(aligned.tested)
@@ -127,8 +128,9 @@ def _differing(aligned: Alignment, rows: Sequence[Values]) -> Iterator[Values]:
             yield row
 
 
-def _prove(aligned: Alignment, changed: list[Values] | None, limit: int, budget: Budget) -> Diff:
+def _prove(aligned: Alignment, changed: list[Values] | None, limit: int | None, budget: Budget) -> Diff:
     graphs = Graphs((aligned.old, aligned.new), lambda leaf: _label_key(leaf.value), budget)
+    limit = limit or graphs.usual_limit
     found: dict[object, Disagreement] = {}
     counts: Counter[object] = Counter()
     for row in changed or ():
@@ -147,7 +149,7 @@ def _prove(aligned: Alignment, changed: list[Values] | None, limit: int, budget:
             return Diff(None, f"undecided: {budget.excuse}", complete=False)
         shortfall = f"whether there are more was {budget.excuse}"
     if not found:
-        return Diff(True, "proved: the models give the same answer on every row")
+        return Diff(True, "proved: the models give the same prediction on every row")
     regions = []
     for each in sorted(found.values(), key=lambda each: (-counts[each.paths], None in each.row.values()))[:limit]:
         old, new = (leaf.value for path in each.paths if isinstance(leaf := path[-1], Leaf))
@@ -162,11 +164,11 @@ def _search(aligned: Alignment, changed: list[Values], limit: int) -> Diff:
     if fingerprint(old) == fingerprint(new):
         return Diff(True, "the ensembles are identical, tree for tree; any that were not would be searched, not proved")
     rows = trial_rows([old, new, *_changed_trees(old, new)], aligned.features, ALWAYS)
-    examples = [*changed[:SEARCH_EXAMPLES], *sorted(_differing(aligned, rows), key=oddness)]
+    examples = [*changed[:limit], *sorted(_differing(aligned, rows), key=oddness)]
     searched = f"an ensemble is searched, not proved: {counted(len(rows), 'made-up row')}"
     if not examples:
         return Diff(None, f"undecided: {searched} showed no difference", complete=False, method="search")
-    regions = [_point(aligned, row) for row in examples[: min(limit, SEARCH_EXAMPLES)]]
+    regions = [_point(aligned, row) for row in examples[:limit]]
     return Diff(False, f"the models differ; {searched} were tried", regions, complete=False, method="search")
 
 

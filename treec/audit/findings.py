@@ -15,8 +15,6 @@ FAULTS: tuple[Kind, ...] = ("gap", "unreachable", "violation")
 
 BUDGET_SECONDS = 20.0
 """How long `check` and `diff` may work before they say "undecided"."""
-MAX_REGIONS = 1_000
-"""How many regions `diff` lists unless told."""
 
 Example = dict[str, Value]
 

@@ -51,9 +51,8 @@ def notes(node: Node, visit: Visit, meaning: dict[Subtree | None, int]) -> Itera
         if not visit.asked[at + 1]:
             yield Finding("always_true", branch.line, None, f"'{phrase(branch.guard)}' is always true here")
         elif not isinstance(branch.guard, Condition):
-            yield from list(_settled_conditions(branch, visit.asked[at], arrived)) or _implied_parts(
-                branch, branch.guard
-            )
+            settled = list(_settled_conditions(branch, visit.asked[at], arrived))
+            yield from settled or _implied_parts(branch, branch.guard)
         yield from _missing_passes(branch, visit.taken[at])
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
+from treec.audit.boxwalk import walk
 from treec.audit.circuit import TRUE, Budget, Circuit
 from treec.audit.rowsets import sample_row
 from treec.ir import (
@@ -32,6 +34,10 @@ PATHS_A_NODE = 20
 MAX_CHOICES = 40
 """A region behind more false `and`s than this says only that no earlier rule applies."""
 
+STEPS_A_NODE, LINKS_A_STEP = 20, 100
+"""How long boxes are tried on compound tests, and how much of a path takes as long to follow as a step does."""
+MIN_REGIONS, MAX_REGIONS, MAX_LISTING_WORK = 20, 1_000, 400_000
+
 Path = tuple[Subtree, ...]
 
 
@@ -50,16 +56,35 @@ class Graphs:
             rebuild_with_forks(model.root, lambda leaf: leaves.setdefault(key(leaf), leaf), interner.fork)
             for model in models
         )
+        subtrees = dict.fromkeys(subtree for root in (self._old, self._new) for subtree in top_down(root))
+        self._nodes = [node for node in subtrees if isinstance(node, Node)]
+        self._plain = [root for root in (self._old, self._new) if _is_plain(root)]
         self._negations: dict[Node, Guard] = {}
+
+    @property
+    def usual_limit(self) -> int:
+        """How many regions can be listed in a moment. In a list of rules, each takes a pass over the whole list."""
+        affordable = MAX_REGIONS if len(self._plain) == 2 else MAX_LISTING_WORK // (len(self._nodes) + 1)
+        return max(MIN_REGIONS, min(MAX_REGIONS, affordable))
 
     def disagreement_at(self, row: Row) -> Disagreement:
         return Disagreement(row, (tuple(route(self._old, row)), tuple(route(self._new, row))))
 
     def disagreements(self) -> Iterator[Disagreement]:
-        """One for each region."""
+        """At least one for each region. Boxes are quicker than the solver, until compound tests shatter them."""
         if self._old is self._new:
-            return iter(())
-        return self._walk() if _is_plain(self._old) and _is_plain(self._new) else self._solve()
+            return
+        if self._plain:
+            first, left = self._plain[0], inf if len(self._plain) == 2 else STEPS_A_NODE * len(self._nodes)
+            for box in walk(first, self._new if first is self._old else self._old):
+                self._budget.spend()
+                if box is not None:
+                    yield (found := self.disagreement_at(sample_row(self._features, box)))
+                if (left := left - (1 if box is None else 1 + sum(map(len, found.paths)) / LINKS_A_STEP)) < 0:
+                    break
+            else:
+                return
+        yield from self._solve()
 
     def describe(self, found: Disagreement) -> tuple[Guard, bool]:
         """The region's guard, and whether it stands alone; if not, it holds on rows of earlier rules too."""
@@ -78,63 +103,32 @@ class Graphs:
             choices = left
         return all_of([box_guard(box), *_strongest(left)]), True
 
-    def _walk(self) -> Iterator[Disagreement]:
-        """Split a box until both trees are constant on it."""
-        stack: list[tuple[Box, Subtree, Subtree]] = [({}, self._old, self._new)]
-        while stack:
-            self._budget.spend()
-            box, old, new = stack.pop()
-            old, new = _descend(old, box), _descend(new, box)
-            if old is new:
-                continue
-            node = old if isinstance(old, Node) else new
-            if isinstance(node, Leaf):
-                yield self.disagreement_at(sample_row(self._features, box))
-                continue
-            test, yes, no = sides(node)
-            for guard, child in ((when_false(test), no), (test, yes)):
-                part = dict(box)
-                narrow(part, guard)
-                stack.append((part, child, new) if node is old else (part, old, child))
-
     def _solve(self) -> Iterator[Disagreement]:
         """Ask for a row whose two paths never meet, rule out that pair of paths, and ask again."""
         circuit = Circuit(self._features, {}, self._budget)
-        nodes = dict.fromkeys(node for root in (self._old, self._new) for node in top_down(root))
-        tests = {node: circuit.holds(sides(node)[0]) for node in nodes if isinstance(node, Node)}
+        tests = {node: circuit.holds(sides(node)[0]) for node in self._nodes}
         old, new = (_reaching(root, tests, circuit) for root in (self._old, self._new))
         for shared in old:
             if shared in new:
                 circuit.forbid([old[shared], new[shared]])
+        forks: dict[Subtree, tuple[int, list[Subtree]]] = {node: (tests[node], node.children) for node in tests}
         while circuit.solve_naturally([]):
             solution, paths, taken = circuit.solution(), ([self._old], [self._new]), set()
             for path in paths:
-                while isinstance(node := path[-1], Node):
-                    holds = solution[tests[node]]
-                    taken.add(tests[node] if holds else -tests[node])
-                    path.append(node.children[not holds])
+                while path[-1] in forks:
+                    test, (yes, no) = forks[path[-1]]
+                    holds = solution[test]
+                    taken.add(test if holds else -test)
+                    path.append(yes if holds else no)
             yield Disagreement(sample_row(self._features, circuit.box_of(solution)), (tuple(paths[0]), tuple(paths[1])))
             circuit.forbid(sorted(taken))
 
 
 def _is_plain(root: Subtree) -> bool:
+    """Whether each test is one condition, and there are few enough paths to walk them all."""
     nodes = [node for node in bottom_up(root) if isinstance(node, Node)]
-    return all(isinstance(sides(node)[0], Condition) for node in nodes) and (
-        count_paths(root) <= PATHS_A_NODE * (len(nodes) + 1)
-    )
-
-
-def _descend(subtree: Subtree, box: Box) -> Subtree:
-    """Go down for as long as the box decides the tests."""
-    while isinstance(subtree, Node):
-        test, yes, no = sides(subtree)
-        assert isinstance(test, Condition)
-        known = box.get(test.feature) or test.values | ~test.values
-        inside = known & test.values
-        if inside and inside != known:
-            break
-        subtree = yes if inside else no
-    return subtree
+    is_simple = all(isinstance(sides(node)[0], Condition) for node in nodes)
+    return is_simple and count_paths(root) <= PATHS_A_NODE * (len(nodes) + 1)
 
 
 def _reaching(root: Subtree, tests: dict[Node, int], circuit: Circuit) -> dict[Subtree, int]:

@@ -9,6 +9,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from treec.audit.circuit import FALSE, Circuit
+from treec.audit.overlap import SIZES, Overlaps
 from treec.ir import (
     NEVER,
     And,
@@ -17,6 +18,7 @@ from treec.ir import (
     Guard,
     Leaf,
     Node,
+    Not,
     Subtree,
     Value,
     conditions_in,
@@ -31,10 +33,12 @@ from treec.ir.samples import sample
 class Rows:
     """Exactly the box or, given a literal, the rows in it on which that holds. `bool` may have to solve."""
 
-    def __init__(self, circuit: Circuit, box: Box, literal: int | None = None) -> None:
+    def __init__(self, circuit: Circuit, box: Box, literal: int | None = None, core: Box | None = None) -> None:
         self.circuit, self.box, self._literal = circuit, box, literal
         self.is_box = literal is None
-        self.known: bool | None = True if literal is None else False if literal == FALSE else None
+        self.core = box if self.is_box else core
+        """A box that lies wholly among them, if one is at hand. It spares most calls to the solver."""
+        self.known: bool | None = True if self.core is not None else False if literal == FALSE else None
         """Whether there are any, if that has been settled."""
 
     @classmethod
@@ -45,8 +49,8 @@ class Rows:
     def union(cls, sets: Sequence["Rows"]) -> "Rows":
         if len(sets) == 1:
             return sets[0]
-        circuit = sets[0].circuit
-        joined = cls(circuit, reduce(hull, (rows.box for rows in sets)), circuit.any(rows.literal for rows in sets))
+        circuit, box = sets[0].circuit, reduce(hull, (rows.box for rows in sets))
+        joined = cls(circuit, box, circuit.any(rows.literal for rows in sets), sets[0].core)
         joined.known = any(rows.known for rows in sets) or joined.known
         return joined
 
@@ -72,14 +76,15 @@ class Rows:
             return Rows(self.circuit, box, FALSE)
         if self.is_box and not choices:
             return Rows(self.circuit, box)
-        return Rows(self.circuit, box, self.circuit.all([self.literal, self.circuit.holds(guard)]))
+        core = None if self.core is None else _part_where(self.core, guard)
+        return Rows(self.circuit, box, self.circuit.all([self.literal, self.circuit.holds(guard)]), core)
 
     def meets(self, other: "Rows") -> bool:
-        if not all(values & other.box[name] for name, values in self.box.items() if name in other.box):
+        if not _boxes_meet(self.box, other.box):
             return False
-        met = (self.is_box and other.is_box) or self.circuit.solve([self.literal, other.literal])
-        self.known = met or self.known
-        return met
+        if self.core is not None and other.core is not None and _boxes_meet(self.core, other.core):
+            return True
+        return self.circuit.solve([self.literal, other.literal])
 
     def __bool__(self) -> bool:
         if self.known is None:
@@ -93,6 +98,25 @@ class Rows:
         if self.known is False or not self.circuit.solve_naturally([self.literal]):
             return None
         return sample_row(self.circuit.features.values(), self.circuit.box_of(self.circuit.solution()))
+
+
+def _boxes_meet(first: Box, second: Box) -> bool:
+    return all(values & second[name] for name, values in first.items() if name in second)
+
+
+def _part_where(box: Box, guard: Guard) -> Box | None:
+    """A part of the box on which a plain guard holds. It takes the first way through each `or`, so it may miss one."""
+    if isinstance(guard, Condition):
+        values = box[guard.feature] & guard.values if guard.feature in box else guard.values
+        return box | {guard.feature: values} if values else None
+    assert not isinstance(guard, Not)
+    if not isinstance(guard, And):
+        return next((part for choice in guard.parts if (part := _part_where(box, choice)) is not None), None)
+    for needed in guard.parts:
+        if (part := _part_where(box, needed)) is None:
+            return None
+        box = part
+    return box
 
 
 def sample_row(features: Iterable[Feature], box: Box) -> dict[str, Value]:
@@ -126,13 +150,25 @@ def visits(root: Subtree, rows: Rows) -> Iterator[Visit]:
         if isinstance(subtree, Leaf):
             yield visit
             continue
-        for branch in subtree.branches:
-            visit.taken.append(visit.asked[-1].where(when_true(branch.guard)))
-            visit.asked.append(visit.asked[-1].where(when_false(branch.guard)))
+        _share_out(subtree, visit)
         yield visit
         for child, arriving in zip(subtree.children, [*visit.taken, visit.asked[-1]], strict=False):
             if arriving.known is not False:
                 arrivals.setdefault(child, []).append(arriving)
+
+
+def _share_out(node: Node, visit: Visit) -> None:
+    passes = [when_false(branch.guard) for branch in node.branches]
+    is_long = len(passes) in SIZES and not all(isinstance(guard, Condition) for guard in passes)
+    stops = Overlaps([when_false(guard) for guard in passes]) if is_long else None
+    for at, branch in enumerate(node.branches):
+        guard = when_true(branch.guard)
+        # In a decision table no earlier rule overlaps this one, so none needs a mention.
+        if stops and not stops.of((alone := visit.rows.where(guard)).box) % (1 << at):
+            visit.taken.append(alone)
+        else:
+            visit.taken.append(visit.asked[-1].where(guard))
+        visit.asked.append(visit.asked[-1].where(passes[at]))
 
 
 def untaken(visit: Visit) -> Iterator[Rows]:

@@ -2,7 +2,6 @@ from typing import Any
 
 import click
 
-from treec.audit.findings import MAX_REGIONS
 from treec.cli.check import budget_option
 from treec.cli.common import FINDING, UNDECIDED, json_option, output_option, write_json
 from treec.cli.data_options import data_options
@@ -14,9 +13,7 @@ from treec.loading import load
 @click.argument("old")
 @click.argument("new")
 @click.option("--data", metavar="DATA", help="Count the rows of this table whose answer changes.")
-@click.option(
-    "--limit", type=click.IntRange(1), default=MAX_REGIONS, show_default=True, help="List so many regions at most."
-)
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="List N regions at most; by default up to 1,000.")
 @budget_option
 @data_options
 @json_option
