@@ -54,7 +54,7 @@ class _Source:
         self.fitted, self.parts, self.model = fitted, Fitted(fitted), model
         self.inputs = self.parts.inputs([feature.name for feature in model.features])
         for raw, feature in zip(self.inputs, model.features, strict=True):
-            if feature.kind == "category" and self.parts.library == "xgboost" and not self.parts.steps:
+            if feature.kind == "category" and self.parts.library != "sklearn" and not self.parts.steps:
                 raw.pandas_categories = list(feature.levels)
         classes = self.parts.predictor(self.inputs).classes  # Tracing the inputs also tells how to pass each.
         if classes != model.classes:
@@ -69,10 +69,17 @@ class _Source:
         return cell not in levels if levels else cell is None or (isinstance(cell, float) and abs(cell) > HUGE)
 
     def try_to_ask(self, table: Sequence[Cells]) -> list[Answer] | None:
+        if self.parts.library == "xgboost" and self._has_unseen_category(table):
+            return None
         try:
             return self.ask(table) if table else []
         except self.errors:
             return None
+
+    def _has_unseen_category(self, table: Sequence[Cells]) -> bool:
+        """XGBoost means to refuse these, but 3.1 and 3.2 take most for the next known category in sorted order."""
+        strict = [(at, raw.levels) for at, raw in enumerate(self.inputs) if raw.pandas_categories and raw.refusals]
+        return any(cells[at] is not None and cells[at] not in known for at, known in strict for cells in table)
 
     def ask(self, table: Sequence[Cells]) -> list[Answer]:
         columns = map(_column, self.inputs, self.model.features, zip(*table, strict=True))

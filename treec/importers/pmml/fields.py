@@ -108,7 +108,7 @@ def read_input(declared: Element, use: Element) -> Field:
 
 
 def _marked(field: Field, declared: Element, property: str) -> ValueSet:
-    """A marker such as `NA` in a number field is left out: treec reads it as missing, or reports it, before any test."""
+    """A marker such as `NA` in a number field is left out: treec reads it as missing, or reports it, first."""
     texts = declared_values(declared, property)
     if field.type != "string":
         texts = [text for text in texts if re.fullmatch(NUMBER_PATTERN, text.strip().lower())]
