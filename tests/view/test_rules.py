@@ -14,11 +14,12 @@ from markdown_it import MarkdownIt
 
 import treec
 from tests.random_models import random_model, random_rows
-from tests.support import EXAMPLES, run_treec
+from tests.support import EXAMPLES, need_reference, run_treec
 from tests.view.models import HOSTILE, TRIAGE, counted_tree, full_tree, long_chain
 from treec.dsl.reader import read_guard
 from treec.ir import Ensemble, Feature, Leaf, Stats, Tree, answer, find_leaf, format_value, truth
 from treec.ir.phrases import phrase_name, phrase_value
+from treec.tables.api import read_rows
 from treec.view.api import rules
 
 QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -121,6 +122,15 @@ def test_rules_whose_order_matters_are_the_model(format, options):
     rows = [{name: rng.choice([None, *map(float, range(12))]) for name in "abc"} for _ in range(300)]
     assert "Order matters" in rules(model, **options)
     assert_rules_are_the_model(model, rows, format, **options)
+
+
+@pytest.mark.parametrize("name", ["pmml_rpart_audit_surrogates", "pmml_knime_audit_tree", "pmml_dmg_ruleset_compound"])
+def test_an_imported_models_rules_are_the_model(name):
+    folder = need_reference(f"models/{name}")
+    model = treec.load(folder / "model.pmml")
+    rows = read_rows(folder / "input.csv", model.inputs)
+    assert_rules_are_the_model(model, rows, "text")
+    assert_rules_are_the_model(model, rows, "markdown", merge=True, sort="support")
 
 
 def test_a_long_chain_is_listed_in_linear_space():

@@ -23,10 +23,11 @@ def to_dot(diagram: Diagram, text_on_edges: bool = False) -> str:
     layout = f"rankdir={'LR' if diagram.sideways else 'TB'}, nodesep=0.2, ranksep={0.2 if text_on_edges else 0.35}"
     if len({edge.target for edge in diagram.edges}) == len(diagram.edges):
         layout += ", ordering=out"  # Where paths meet, keeping their order would make them cross.
+    ports = ", tailport=e" * diagram.sideways  # Or a steep edge would cross the text above a mark.
     statements = [
         f'graph [{layout}, pad=0.2, outputorder=edgesfirst, fontname="{FONT}"]',
         f'node [fontname="{FONT}", fontsize=12, fontcolor="{INK}", margin="0.12,0.06"]',
-        f'edge [fontname="{FONT}", fontsize=11, fontcolor="{INK}", arrowhead=none]',
+        f'edge [fontname="{FONT}", fontsize=11, fontcolor="{INK}", arrowhead=none{ports}]',
         *_caption(diagram),
         *(_vertex(vertex, diagram.sideways) for vertex in diagram.vertices),
         *(part for number, edge in enumerate(diagram.edges) for part in _edge(f"edge{number}", edge, text_on_edges)),

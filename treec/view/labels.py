@@ -15,7 +15,7 @@ MAX_NUMBER_LETTERS = 12
 def short_number(number: float) -> str:
     """Exact, or marked as rounded: an imported 32-bit threshold takes 17 digits."""
     exact = format_value(number)
-    return exact if len(exact) <= MAX_NUMBER_LETTERS else f"≈{number:.6g}"
+    return exact if len(exact) <= MAX_NUMBER_LETTERS else f"about {number:.6g}"
 
 
 class _ReplySpeller(Speller):

@@ -48,6 +48,8 @@ def build_report(model: Model, index: int, depth: int | None, sample: Sample | N
     can_draw = bool(find_spec("pygraphviz") and find_spec("matplotlib"))
     if not can_draw:
         notice("the report has no pictures or plots; for those, in treec's folder, run: pip install '.[pictures]'")
+    if sample and not (sample.target or model.target):
+        notice("the report has no scores; for those, name the data's column of true answers with --target")
     shown = model if sample is None else recount(model, sample)
     picture = Picture(shown, index, depth, boxes=BOXES)
     book = RuleBook(shown, Listing(), {index: list_rules(shown, index, Listing())})
