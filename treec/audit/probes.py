@@ -11,7 +11,7 @@ from treec.passes.graph import fork, lower_guards, sides
 
 MAX_ARRIVALS = 8
 """A node behind an `and` or an `or` has many paths to it. This many are tried for its branches."""
-MAX_VISITS = 600_000
+MAX_VISITS = 200_000
 """An ensemble gets as many rows as keep rows times trees below this."""
 MAX_CELLS = 10_000_000
 RANDOM_ROWS = 100

@@ -19,6 +19,7 @@ from treec.ir.spelling import Joined, Speller, Term
 
 LONGEST_RUN = 50
 """Shells and awks parse and run chains by recursion, so longer runs of `elif`s or of terms are broken up."""
+MOST_TREES_IN_A_LIST = 500
 MARKS = "|/~" + "".join(map(chr, range(2, 32)))
 
 
@@ -129,8 +130,8 @@ class Language(NamedTuple):
 
 def tree_lines(
     trees: Sequence[Tree], language: Language, speller: Speller, write: Callable[[Tree, Leaf], Iterable[str]]
-) -> tuple[list[list[str]], list[list[str]]]:
-    """The lines of each tree, and those of each shared part, which is numbered by its place from 1."""
+) -> tuple[list[str], list[list[str]]]:
+    """The lines of all the trees, and those of each shared part, which is numbered by its place from 1."""
     bodies: list[list[str]] = []
     parts: list[list[str]] = []
     for tree in trees:
@@ -145,7 +146,17 @@ def tree_lines(
         )
         parts += shared
         bodies.append(body)
-    return bodies, parts
+    return bodies[0] if len(bodies) == 1 else _in_turn(bodies), parts
+
+
+def _in_turn(bodies: Sequence[list[str]]) -> list[str]:
+    """Both languages take braces around statements, which keeps any one list of them short."""
+    lines = []
+    for start in range(0, len(bodies), MOST_TREES_IN_A_LIST):
+        run = enumerate(bodies[start : start + MOST_TREES_IN_A_LIST], start + 1)
+        listed = [line for number, body in run for line in (f"# Tree {number}", *body)]
+        lines += ["{", *listed, "}"] if len(bodies) > MOST_TREES_IN_A_LIST else listed
+    return lines
 
 
 def _with_short_chains(lines: Sequence[str], language: Language) -> list[str]:
