@@ -261,3 +261,17 @@ def test_a_known_category_keeps_its_spaces_and_others_lose_them(save):
 
 def test_an_empty_line_is_skipped_but_empty_cells_are_a_row(save):
     assert read_rows(save('x\n1\n\n""\n'), X) == read_rows(save("x,y\n1,\n\n,\n"), X) == [{"x": 1}, {"x": None}]
+
+
+@pytest.mark.parametrize(
+    ("start", "unit", "count", "message"),
+    [
+        ("", "a", 13_000_000, "limited to 10 MB"),
+        ("x", ",", 100_000, "100,000 columns"),
+        ('x\n"', "a" * 999 + "\n", 11_000, "quote"),
+    ],
+    ids=["line", "columns", "cell"],
+)
+def test_past_a_limit(save, start, unit, count, message):
+    with pytest.raises(TreecError, match=message):
+        read_table(save(start + unit * count))

@@ -1,6 +1,8 @@
 """Why each row got its answer: a single tree's rule, or the features that moved an ensemble's score most."""
 
+from copy import copy
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -69,8 +71,14 @@ class EnsembleExplainer:
         return f"no answer from tree {number}" + (facts and f", where {facts}")
 
 
+_EXPLAINERS: "WeakKeyDictionary[Model, RuleExplainer | EnsembleExplainer]" = WeakKeyDictionary()
+
+
 def explainer_for(model: Model) -> RuleExplainer | EnsembleExplainer:
-    return RuleExplainer(model) if model.ensemble is None else EnsembleExplainer(model)
+    if model not in _EXPLAINERS:
+        # An explainer that held the model itself would keep it, and so its own entry, alive for ever.
+        _EXPLAINERS[model] = RuleExplainer(model) if model.ensemble is None else EnsembleExplainer(copy(model))
+    return _EXPLAINERS[model]
 
 
 def _is(name: str, value: object) -> str:

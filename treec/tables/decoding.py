@@ -8,7 +8,7 @@ from treec.ir import DataError, UnsupportedError
 from treec.notices import notice
 
 BLOCK_BYTES = 1 << 20
-MAX_LINE_BYTES = 50_000_000
+MAX_LINE_BYTES = 10_000_000
 
 
 class Block(NamedTuple):

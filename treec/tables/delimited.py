@@ -11,7 +11,7 @@ from typing import IO
 import pyarrow as pa
 import pyarrow.csv
 
-from treec.ir import DataError
+from treec.ir import DataError, UnsupportedError
 from treec.tables.decoding import MAX_LINE_BYTES, Block, read_blocks
 from treec.tables.header import SAMPLE_ROWS, Record, find_header, used_width, usual_width
 from treec.tables.options import ReadOptions
@@ -19,6 +19,7 @@ from treec.tables.source import Chunk, Source, chunk_of_records, counted, fold
 
 DELIMITERS = "\t;|,"
 """Where two fit equally well the earlier wins, since commas also turn up in numbers and names."""
+MAX_COLUMNS = 100_000
 TITLE_ROWS = 20
 EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')
 
@@ -40,6 +41,8 @@ def open_delimited(stream: IO[bytes], name: str, options: ReadOptions, needed: C
     else:
         body = find_header(sample, needed, name, "line") + 1
         header_line, header = sample[body - 1]
+    if len(header) > MAX_COLUMNS:
+        raise UnsupportedError(f"{name}: the table has more than {MAX_COLUMNS:,} columns, which is the limit")
     splitter = _Splitter(name, delimiter, chain([head], blocks))
     chunks = splitter.chunks(header, sample[body:], skip=body)
     likely_decimal = "," if delimiter == ";" else None

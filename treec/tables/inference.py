@@ -1,6 +1,6 @@
 """Deciding what each column of a table holds, when no model says so."""
 
-import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -13,9 +13,9 @@ from treec.ir import DataError
 from treec.ir.features import MISSING_NUMBER_TEXTS
 from treec.notices import notice
 from treec.tables.batches import WHOLE_WITH_ZEROS, difference
-from treec.tables.columns import as_numbers, encode
+from treec.tables.columns import as_numbers
 from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice, is_amount
-from treec.tables.source import Cells, counted, fold, quoted
+from treec.tables.source import Cells, counted, dictionary_encoded, fold, quoted
 
 STRAY_SHARE = 0.02
 """Words in no more than this share of a column's cells are strays among its numbers."""
@@ -73,16 +73,16 @@ def _has_leading_zeros(cells: Cells) -> bool:
 
 
 def _categories(cells: Cells, na: Sequence[str]) -> pd.Categorical:
-    column = encode(cells)
-    texts = [text.strip() for text in column.values]
-    shortened = [whole[1] if (whole := WHOLE_WITH_ZEROS.fullmatch(text)) else text for text in texts]
+    encoded = dictionary_encoded(cells)
+    texts = pc.utf8_trim_whitespace(encoded.dictionary)
+    absent = pc.is_in(texts, pa.array(["", *na]))
+    shortened = pc.replace_substring_regex(texts, f"^{WHOLE_WITH_ZEROS.pattern}$", r"\1")
     # A spreadsheet writes the code 12 as 12.0. Beside 12.5, it is a name of its own.
-    if not any(re.fullmatch(r"-?[0-9]+[.,][0-9.]+", text) for text in shortened):
+    if not pc.any(pc.match_substring_regex(shortened, r"^-?[0-9]+[.,][0-9.]+$")).as_py():
         texts = shortened
-    levels = sorted({*texts} - {"", *na})
-    code_of = {level: code for code, level in enumerate(levels)}
-    codes = np.array([code_of.get(text, -1) for text in texts], np.int32)[column.codes]
-    return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
+    levels = pc.unique(texts.filter(pc.invert(absent))).sort()
+    codes = pc.index_in(texts, levels).fill_null(-1).take(encoded.indices)
+    return pd.Categorical.from_codes(codes.to_numpy(), pd.Index(levels.to_pandas()))
 
 
 def _booleans(column: pd.Categorical) -> Any:
@@ -118,17 +118,15 @@ def report_doubtful_categories(name: str, column: pd.Series, place: Callable[[in
     def place_of(level: str) -> str:
         return place(int(np.argmax(column == level)))
 
-    groups: dict[str, list[str]] = {}
-    for level in column.cat.categories.tolist():
-        if isinstance(level, str) and level:
-            groups.setdefault(fold(level), []).append(level)
-    for folded in sorted(MISSING_LOOKALIKES & groups.keys()):
-        level = groups[folded][0]
-        notice(
-            f"{place_of(level)}: {level!r} in {name!r} is kept as a category; if it means missing, add --na {level!r}"
-        )
-    if twins := [group for group in groups.values() if len(group) > 1]:
-        common, rare, *_ = sorted(twins[0], key=lambda level: -(column == level).sum())
+    levels = [level for level in column.cat.categories.tolist() if isinstance(level, str) and level]
+    folded = list(map(fold, levels))
+    counts = Counter(folded)
+    for level in (levels[folded.index(text)] for text in sorted(MISSING_LOOKALIKES) if text in counts):
+        cause = f"{level!r} in {name!r} is kept as a category; if it means missing, add --na {level!r}"
+        notice(f"{place_of(level)}: {cause}")
+    if twins := [text for text, count in counts.items() if count > 1]:
+        group = [level for level, text in zip(levels, folded, strict=True) if text == twins[0]]
+        common, rare, *_ = sorted(group, key=lambda level: -(column == level).sum())
         others = f" (as do {counted(len(twins) - 1, 'more pair')})" if len(twins) > 1 else ""
         notice(
             f"{place_of(rare)}: {quoted(rare)} in {name!r} differs from {quoted(common)} only by "

@@ -78,10 +78,9 @@ class Source:
         names = [name.strip() if self.is_text else name for name in self.header]
         for name, count in Counter(names).items():
             if count > 1 and fold(name) not in ignored:
-                numbers = " and ".join(str(at) for at, other in enumerate(names, 1) if other == name)
-                raise DataError(
-                    f"{self.place(self.header_line)}: the column name {name!r} is repeated, in columns {numbers}"
-                )
+                first = names.index(name)
+                numbers = f"in columns {first + 1} and {names.index(name, first + 1) + 1}"
+                raise DataError(f"{self.place(self.header_line)}: the column name {name!r} is repeated, {numbers}")
 
 
 def fold(text: str) -> str:
