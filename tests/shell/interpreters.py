@@ -22,8 +22,8 @@ def engine(name):
         return ScriptEngine(name, "bash", command=["env", "BASH_COMPAT=32", need_program(old)])
     program, *words = name.split()
     path = shutil.which(program) or unavailable(f"{program} is not installed")
-    if name == "bash":
-        return ScriptEngine(name, "bash", command=[path])
+    if program == "bash":
+        return ScriptEngine(name, "bash", command=[path, *words])
     return ScriptEngine(name, "awk", command=[path, *words, "-f"])
 
 

@@ -58,6 +58,11 @@ def test_tied_votes_follow_the_tie_rule(name, ties, winner):
     assert answers(name, model, "x\n0\n1\n", proba=True) == [f"{winner},0.5,0.5", "b,0,1"]
 
 
+def test_bash_takes_a_very_long_list_of_trees():
+    model = treec.Model(FEATURES, (Tree(Leaf(0.5)),) * 50_000, ensemble=Ensemble((0.0,)))
+    assert answers("bash", model, "x\n0\n") == ["25000"]
+
+
 def test_bash_refuses_scores_that_would_overflow():
     model = treec.Model(FEATURES, (steps([Leaf(1e19), Leaf(0.0)]),), ensemble=Ensemble((0.0,)))
     with pytest.raises(treec.UnsupportedError, match="too large for Bash"):

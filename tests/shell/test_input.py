@@ -42,6 +42,7 @@ VARIANTS = {
     "tabs": CLEAN.replace(",", "\t"),
     "all quoted": "\ufeff" + each_line(lambda cells: ";".join(f'"{cell}"' for cell in cells) + "\r"),
     "spaces": each_line(lambda cells: " , ".join(cells) + " "),
+    "no-break spaces": each_line(lambda cells: "\xa0,\xa0 ".join(cells)),
     "spaces around quotes": each_line(lambda cells: " , ".join(f'"{cell}"' for cell in cells)),
     "reversed": each_line(lambda cells: ",".join(reversed(cells))),
     "extra columns": each_line(lambda cells: ",".join(['"a\n""b"",c"', *cells, '5" pipe', "x;y;z;;;;;", "*", ""])),

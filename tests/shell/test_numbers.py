@@ -51,9 +51,10 @@ def spellings_near(cut):
     return [repr(cut), repr(following), f"{cut:.18e}", f"{half:f}", f"{beside[0]:f}", *map(str, [half, *beside])]
 
 
-@pytest.mark.parametrize("name", ALL)
+@pytest.mark.parametrize("name", [*ALL, "bash --posix"])
 @pytest.mark.parametrize("ensemble", [False, True])
 def test_decimals_beside_every_kind_of_threshold(name, ensemble):
+    """In POSIX mode, Bash 5.2's printf has no long double, as on Apple's processors."""
     rng = random.Random(name)
     drawn = [x for x in struct.unpack("8d", rng.randbytes(64)) if math.isfinite(x)]
     drawn += [round(rng.uniform(0, 100), digits) for digits in (0, 2, 6, 7, 15)]

@@ -41,8 +41,8 @@ def render(program: Program) -> str:
         additions = [f"_score_{output} += {literal(amount)}" for output, amount in shell.amounts_of(tree, leaf)]
         return ["_unanswered = 1"] if leaf.value is None else additions
 
-    bodies, parts = shell.tree_lines(program.trees(), LANGUAGE, _Speller(inputs), write)
-    values = {"inputs": inputs, "bodies": bodies, "parts": parts, "expected": EXPECTED}
+    body, parts = shell.tree_lines(program.trees(), LANGUAGE, _Speller(inputs), write)
+    values = {"inputs": inputs, "body": body, "parts": parts, "expected": EXPECTED}
     return fill("awk.jinja", program=program, model=program.model, shell=shell, quote=quote, literal=literal, **values)
 
 

@@ -54,14 +54,14 @@ def render(program: Program) -> str:
     def write(tree: Tree, leaf: Leaf) -> list[str]:
         return [sums.add(tree, leaf) if sums else f"answer={quote(shell.answer_text(program.cells(leaf)))}"]
 
-    bodies, parts = shell.tree_lines(trees, LANGUAGE, speller, write)
+    body, parts = shell.tree_lines(trees, LANGUAGE, speller, write)
     return fill(
         "bash.jinja",
         program=program,
         model=model,
         inputs=inputs,
         kinds={input.kind for input in inputs},
-        bodies=bodies,
+        body=body,
         parts=parts,
         sums=sums,
         by_bits=by_bits,
