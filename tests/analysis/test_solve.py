@@ -126,6 +126,8 @@ PRIOR = 'prior "c": {"a": 0.5, "b": rest}\n'
         (PRIOR + 'chance "c":\n  "a": payoff 1', "line 3.* 'b'.* left out"),
         (PRIOR + 'test "t" of "c":\n  "a": {"x": 1}\npayoff 1', "line 3.* 'b'.* left out"),
         (PRIOR + 'test "t" of "c":\n  "a": {"x": 1}\n  "b": {"x": 0.5}\npayoff 1', "line 5.* sum to 0.5"),
+        ('decison "d":\n  "a": payoff 1', "line 2.* did you mean 'decision'"),
+        ('decision "d":\n  "a": payof 1', "line 3.* did you mean 'payoff'"),
         ("payoff 1\npayoff 2", "line 3.* one tree"),
         ("let a = 1", "line 1.* no decision"),
     ],

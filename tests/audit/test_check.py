@@ -254,3 +254,10 @@ def test_the_command(tmp_path):
     assert (broken.returncode, violation["kind"], violation["example"]["age"]) == (1, "violation", 18)
     hard = run_treec("check", tmp_path / "hard.tree", "--budget", "0.5")
     assert hard.returncode == 3 and "undecided" in hard.stdout
+
+
+def test_a_safeguard_that_an_importer_added_is_no_finding():
+    missing = Condition("x", Numbers.of((), missing=True))
+    inner = Node((Branch(missing, Leaf(None)), Branch(missing, Leaf(2.0))), Leaf(1.0))
+    model = Model((Feature("x", "number"),), (Tree(Node((Branch(missing, Leaf(None)),), inner)),))
+    assert [finding.kind for finding in treec.check(model).findings] == ["unreachable"]

@@ -1,5 +1,6 @@
 """From a problem file's text to a `Problem` in which every name is defined and nothing is circular."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
@@ -9,14 +10,15 @@ from lark import Token
 from treec.analysis.expressions import Expression
 from treec.analysis.problem import Arm, Distribution, Prior, Problem, Step, Test
 from treec.dsl.syntax import error_at, leading_comment, parse_text, text_of
-from treec.ir import did_you_mean
+from treec.ir import ModelError, did_you_mean
 
 Entry = TypeVar("Entry")
 
+KEYWORDS = ("decision", "chance", "payoff", "cost", "gain", "let", "prior", "test", "subtree")
+
 
 def read_problem(text: str) -> Problem:
-    parsed: Any = parse_text(text, "problem.lark")
-    title, *statements = parsed.children
+    title, *statements = _parse(text).children
     keyword, *name = title.children
     problem = Problem(_label(name[0]) if name else Problem.name, leading_comment(text))
     subtrees: dict[str, Any] = {}
@@ -49,6 +51,18 @@ def read_problem(text: str) -> Problem:
     problem.steps = _steps(roots[0], subtrees)
     _check(problem)
     return problem
+
+
+def _parse(text: str) -> Any:
+    try:
+        return parse_text(text, "problem.lark")
+    except ModelError as error:
+        # A misspelt keyword reads as a subtree's name, so the error is at the word after it.
+        place = re.match(r"line (\d+), column (\d+): expected the end of the line", str(error))
+        before = re.split(r"\r\n?|\n", text)[int(place[1]) - 1][: int(place[2]) - 1].split(":")[-1] if place else ""
+        raise ModelError(
+            f"{error}{did_you_mean(before.strip(), KEYWORDS) if before.strip().isalpha() else ''}"
+        ) from None
 
 
 def read_expression(text: str) -> Expression:

@@ -15,6 +15,7 @@ from treec.analysis.problem import Problem
 from treec.analysis.rollback import Rollback
 from treec.analysis.scenario import Point, Scenario
 from treec.ir import ModelError, OptionError
+from treec.notices import progress
 
 STEPS = 200
 HALVINGS = 46
@@ -81,7 +82,7 @@ class Sweep:
             raise OptionError(f"the range of {self._parameter} must go up, and {format_number(low)} is its low end")
         samples: dict[Number, Sample] = {}
         changes: list[tuple[_Trial, _Trial]] = []
-        for start, end in pairwise(self._try(low + (high - low) * step / STEPS) for step in range(STEPS + 1)):
+        for start, end in pairwise(self._steps(low, high)):
             found = list(self._changes(start, end))
             changes += [pair for pair in found if pair[0].rollback and pair[1].rollback]
             tried = (start, end, *(trial for pair in found for trial in pair))
@@ -93,6 +94,12 @@ class Sweep:
         inside = [pair for pair in changes if ascending[0].at + hair < pair[0].at < ascending[-1].at - hair]
         thresholds = [self._threshold(*pair, hair) for pair in _joined(inside, hair)]
         return Sensitivity(self._parameter, base, thresholds, ascending)
+
+    def _steps(self, low: Fraction, high: Fraction) -> Iterator[_Trial]:
+        with progress(f"varying {self._parameter}", STEPS + 1) as advance:
+            for step in range(STEPS + 1):
+                yield self._try(low + (high - low) * step / STEPS)
+                advance(1)
 
     def _try(self, at: Fraction) -> _Trial:
         try:

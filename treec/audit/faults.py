@@ -3,12 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from treec.audit.findings import Finding, as_example
+from treec.audit.findings import Finding, as_example, quote
 from treec.audit.rewriting import conditions_of
 from treec.audit.rowsets import Visit, untaken, valid_values
-from treec.ir import Feature, Node, Subtree
+from treec.ir import Feature, Leaf, Node, Subtree
 from treec.ir.boxes import Box, box_guard
-from treec.ir.phrases import phrase
 
 
 def rows_that_matter(root: Subtree, features: tuple[Feature, ...]) -> Box:
@@ -28,7 +27,7 @@ def gaps(node: Node, visit: Visit) -> Iterator[Finding]:
     for rows in untaken(visit):
         if (row := rows.where(box_guard(valid_values(rows.circuit.features.values()))).example()) is not None:
             first = node.branches[0]
-            message = f"some rows take no branch of the choice that begins 'if {phrase(first.guard)}'"
+            message = f"some rows take no branch of the choice that begins with {quote(first.guard)}"
             yield Finding("gap", first.line, as_example(row), message)
             return
 
@@ -41,9 +40,14 @@ def unreachable_branches(node: Node, visit: Visit) -> Iterator[Finding]:
     for at, (branch, taken) in enumerate(zip(node.branches, visit.taken, strict=True)):
         if at >= live:
             taken.known = False
-        if not taken:
+        if not taken and not _is_safeguard(branch.child, branch.line):
             cause = "the branches above take every row" if at >= live else "it is false for every row that gets here"
-            yield Finding("unreachable", branch.line, None, f"no row takes '{phrase(branch.guard)}': {cause}")
-    if node.otherwise is not None and not visit.asked[-1]:
-        message = f"no row takes the 'else' after '{phrase(node.branches[-1].guard)}': the branches above take them all"
+            yield Finding("unreachable", branch.line, None, f"no row takes {quote(branch.guard)}: {cause}")
+    if node.otherwise is not None and not visit.asked[-1] and not _is_safeguard(node.otherwise, node.otherwise_line):
+        message = f"no row takes the 'else' after {quote(node.branches[-1].guard)}: the branches above take them all"
         yield Finding("unreachable", node.otherwise_line, None, message)
+
+
+def _is_safeguard(child: Subtree, line: int | None) -> bool:
+    """Whether a branch is one that nobody wrote, there only to give no answer where an imported model gives none."""
+    return line is None and isinstance(child, Leaf) and child.value is None

@@ -6,8 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from treec.ir import Value, format_value
-from treec.ir.phrases import phrase_name, phrase_value
+from treec.ir import Guard, Value, format_value
+from treec.ir.phrases import phrase, phrase_name, phrase_value
 
 Kind = Literal["gap", "unreachable", "violation", "always_true", "no_effect", "missing_passes", "unused_input"]
 FAULTS: tuple[Kind, ...] = ("gap", "unreachable", "violation")
@@ -15,6 +15,7 @@ FAULTS: tuple[Kind, ...] = ("gap", "unreachable", "violation")
 
 BUDGET_SECONDS = 20.0
 """How long `check` and `diff` may work before they say "undecided"."""
+MAX_QUOTE = 200
 
 Example = dict[str, Value]
 
@@ -30,6 +31,12 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     @property
     def is_fault(self) -> bool:
         return self.kind in FAULTS
+
+
+def quote(guard: Guard) -> str:
+    """A test as a message names it, cut short if it is very long."""
+    text = phrase(guard)
+    return f"'{text if len(text) <= MAX_QUOTE else text[:MAX_QUOTE] + ' ...'}'"
 
 
 def as_example(row: Mapping[str, Value]) -> Example:

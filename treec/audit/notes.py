@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from treec.audit.findings import Finding, as_example
+from treec.audit.findings import Finding, as_example, quote
 from treec.audit.rewriting import change_guard
 from treec.audit.rowsets import Rows, Visit, valid_values
 from treec.ir import (
@@ -22,7 +22,7 @@ from treec.ir import (
     when_true,
 )
 from treec.ir.boxes import Box, box_guard
-from treec.ir.phrases import phrase, phrase_name
+from treec.ir.phrases import phrase_name
 
 
 def meanings(root: Subtree) -> dict[Subtree | None, int]:
@@ -49,7 +49,7 @@ def notes(node: Node, visit: Visit, meaning: dict[Subtree | None, int]) -> Itera
         if not visit.taken[at]:
             continue
         if not visit.asked[at + 1]:
-            yield Finding("always_true", branch.line, None, f"'{phrase(branch.guard)}' is always true here")
+            yield Finding("always_true", branch.line, None, f"{quote(branch.guard)} is always true here")
         elif not isinstance(branch.guard, Condition):
             settled = list(_settled_conditions(branch, visit.asked[at], arrived))
             yield from settled or _implied_parts(branch, branch.guard)
@@ -66,7 +66,7 @@ def _idle_branches(node: Node, visit: Visit, meaning: dict[Subtree | None, int])
             if after is not None and not like_else:
                 escaping = escaping.where(when_false(when_true(after.guard)))
             if taken and (like_else or (after is not None and not taken.meets(escaping))):
-                message = f"'{phrase(branch.guard)}' changes nothing: what follows gives its rows the same answer"
+                message = f"{quote(branch.guard)} changes nothing: what follows gives its rows the same answer"
                 yield Finding("no_effect", branch.line, None, message)
             after = branch
 
@@ -74,9 +74,9 @@ def _idle_branches(node: Node, visit: Visit, meaning: dict[Subtree | None, int])
 def _settled_conditions(branch: Branch, asked: Rows, arrived: Box) -> Iterator[Finding]:
     for test in dict.fromkeys(conditions_in(branch.guard)):
         if not _can_be(when_false(test), asked, arrived):
-            yield Finding("always_true", branch.line, None, f"'{phrase(test)}' is always true here")
+            yield Finding("always_true", branch.line, None, f"{quote(test)} is always true here")
         elif not _is_conjunct(test, branch.guard) and not _can_be(when_true(test), asked, arrived):
-            yield Finding("no_effect", branch.line, None, f"'{phrase(test)}' is never true here")
+            yield Finding("no_effect", branch.line, None, f"{quote(test)} is never true here")
 
 
 def _is_conjunct(test: Condition, guard: Guard) -> bool:
@@ -111,7 +111,7 @@ def _implied_parts(branch: Branch, guard: Guard) -> Iterator[Finding]:
                 yield from _implied_parts(branch, part)
         for tests in kept.values():
             for test in _needless(tests, isinstance(guard, And)):
-                message = f"'{phrase(test)}' changes nothing, given the rest of the test"
+                message = f"{quote(test)} changes nothing, given the rest of the test"
                 yield Finding("no_effect", branch.line, None, message)
 
 
@@ -143,7 +143,7 @@ def _missing_passes(branch: Branch, taken: Rows) -> Iterator[Finding]:
 
         rows = taken.where(box_guard(valid_values(features.values()))).where(Condition(name, missing))
         if (row := rows.where(when_false(when_true(change_guard(branch.guard, doubting)))).example()) is not None:
-            message = f"'not' lets a missing {phrase_name(name)} through in '{phrase(branch.guard)}'"
+            message = f"'not' lets a missing {phrase_name(name)} through in {quote(branch.guard)}"
             yield Finding("missing_passes", branch.line, as_example(row), message)
 
 

@@ -1,5 +1,7 @@
 """Proving a property of a single tree, or finding the rows that break it."""
 
+from math import inf
+
 from msgspec.structs import replace
 
 from treec.audit.circuit import FALSE, Budget, Circuit
@@ -7,7 +9,8 @@ from treec.audit.findings import Finding
 from treec.audit.properties import Monotony, Requirement
 from treec.audit.rewriting import change_tree, conditions_of
 from treec.audit.rowsets import Rows, untaken, valid_values, visits
-from treec.ir import Booleans, Condition, Leaf, Model, Numbers, Subtree, ValueSet
+from treec.ir import Booleans, Condition, Leaf, Model, Numbers, Subtree, ValueSet, bottom_up
+from treec.passes.graph import decision_graph, sides
 
 
 def break_requirement(model: Model, requirement: Requirement, budget: Budget) -> Finding | None:
@@ -26,6 +29,8 @@ def break_requirement(model: Model, requirement: Requirement, budget: Budget) ->
 
 def break_monotony(model: Model, monotony: Monotony, budget: Budget) -> Finding | None:
     """Run the tree twice, on rows that differ only in a twin of the input which is at least as high."""
+    if _is_ordered_at_each_test(model.root, monotony):
+        return None
     name = monotony.feature.name
     twin = max((feature.name for feature in model.features), key=len) + "'"
     present = monotony.feature.all_values.with_missing(False)
@@ -44,6 +49,25 @@ def break_monotony(model: Model, monotony: Monotony, budget: Budget) -> Finding 
         return None
     higher = low.pop(twin)
     return monotony.violation(model, low, low | {name: higher})
+
+
+def _is_ordered_at_each_test(root: Subtree, monotony: Monotony) -> bool:
+    """A quick proof that fits trees learned under the constraint: no answer below a threshold tops one above it."""
+    ranges: dict[Subtree, tuple[float, float]] = {}
+    for node in bottom_up(decision_graph(root)):
+        if isinstance(node, Leaf):
+            ranges[node] = (inf, -inf) if node.value is None else (height := monotony.height(node.value), height)
+            continue
+        test, yes, no = sides(node)
+        assert isinstance(test, Condition)
+        if test.feature == monotony.feature.name:
+            if not isinstance(test.values, Numbers) or len(test.values.cuts) > 1:
+                return False
+            below, above = (yes, no) if test.values.lowest else (no, yes)
+            if test.values.cuts and ranges[below][1] > ranges[above][0]:
+                return False
+        ranges[node] = min(ranges[yes][0], ranges[no][0]), max(ranges[yes][1], ranges[no][1])
+    return True
 
 
 def _lower_parts(root: Subtree, name: str) -> list[ValueSet]:
