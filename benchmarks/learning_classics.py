@@ -1,0 +1,115 @@
+"""The other learners beside their fastest peers, on 100,000 rows: the CPU time of fitting alone, on one thread.
+
+The peers' tables are read before their clocks start; treec's time includes coding the DataFrame. Weka reports the time
+itself, by the wall clock. Each program keeps its default settings. The forests have 10 trees of unlimited depth, with
+the same share of features. A peer that runs past a minute is stopped, and its ratio is a lower bound.
+
+To install the peers on Debian: `apt install weka r-cran-party r-cran-rpart`, and `pip install ydf`.
+"""
+
+import logging
+import re
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import ydf
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+import treec
+from benchmarks import data
+from benchmarks.harness import print_table, race
+from benchmarks.learning import as_codes, ydf_task
+
+ROWS = 100_000
+TREES = 10
+PATIENCE = 60
+
+
+def seconds_printed(command, pattern):
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=PATIENCE + 5)
+    except subprocess.TimeoutExpired:
+        return float(PATIENCE)
+    return float(re.search(pattern, done.stdout)[1])
+
+
+def in_r(frame, package, call, folder):
+    frame.to_csv(folder / "table.csv", index=False)
+    script = f"""suppressMessages(library({package})); d <- read.csv("{folder}/table.csv", stringsAsFactors = TRUE)
+                 cat("seconds", sum(system.time({call})[1:2]))"""
+    return seconds_printed(["Rscript", "-e", script], r"seconds ([\d.]+)")
+
+
+def in_weka(frame, learner, folder):
+    lines = ["@relation table"]
+    for name, cells in frame.items():
+        kind = "numeric" if cells.dtype.kind in "fi" else "{" + ",".join(map(repr, cells.unique())) + "}"
+        lines.append(f"@attribute {name} {kind}")
+    rows = frame.to_csv(index=False, header=False, quoting=2, quotechar="'")
+    (folder / "table.arff").write_text("\n".join([*lines, "@data", rows]))
+    command = ["java", "-Xmx4g", "-cp", "/usr/share/java/weka.jar", f"weka.classifiers.trees.{learner}"]
+    return seconds_printed([*command, "-t", folder / "table.arff", "-no-cv", "-o"], r"build model: ([\d.]+)")
+
+
+def once(run):
+    return race({"peer": run}, rounds=1)["peer"]
+
+
+def forests(frame, classes):
+    codes, tried = as_codes(frame), int((frame.shape[1] - 1) ** 0.5) if classes else (frame.shape[1] - 1) // 3
+    forest = (RandomForestClassifier if classes else RandomForestRegressor)(TREES, max_features=tried, oob_score=False)
+    learner = ydf.RandomForestLearner(
+        label="y",
+        task=ydf_task(classes),
+        num_trees=TREES,
+        max_depth=-1,
+        min_examples=1,
+        num_candidate_attributes=tried,
+        num_threads=1,
+    )
+    return {"scikit-learn": once(lambda: forest.fit(codes, frame["y"])), "YDF": once(lambda: learner.train(frame))}
+
+
+def row(name, frame, peers, **options):
+    ours = race({"treec": lambda: treec.learn(frame, "y", threads=1, **options)}, rounds=2)["treec"]
+    if not peers:
+        return [name, ours, "none packaged", "", ""]
+    fastest = min(peers, key=peers.get)
+    return [name, ours, fastest, peers[fastest], peers[fastest] / ours]
+
+
+def rows_for(name, table, folder):
+    kept = table.features.sample(ROWS, random_state=0).index
+    labels, numbers = (table.features.assign(y=target).loc[kept] for target in (table.label, table.number))
+    wide = labels.select_dtypes("number").nunique().loc[lambda counts: counts > 31].index
+    binned = labels.assign(**{column: pd.qcut(labels[column], 5, False, duplicates="drop") for column in wide}).astype(
+        str
+    )
+    yield row(f"{name}: C4.5", labels, {"J48": in_weka(labels, "J48", folder)}, algorithm="c45")
+    yield row(f"{name}: ID3, binned", binned, {"Weka": in_weka(binned, "Id3", folder)}, algorithm="id3")
+    yield row(f"{name}: ctree", labels, {"party": in_r(labels, "party", "ctree(y ~ ., d)", folder)}, algorithm="ctree")
+    yield row(f"{name}: CHAID", labels, {}, algorithm="chaid")
+    for task, frame in (("classes", labels), ("regression", numbers)):
+        rpart = {"rpart": in_r(frame, "rpart", "rpart(y ~ ., d, xval = 10)", folder)}
+        yield row(f"{name}: the default, {task}", frame, rpart)
+        yield row(f"{name}: rpart's settings, {task}", frame, rpart, cp=0.01, folds=10, missing="surrogates")
+        yield row(f"{name}: forest, {task}", frame, forests(frame, task == "classes"), algorithm="forest", trees=TREES)
+    tree, codes = DecisionTreeRegressor(criterion="absolute_error", max_depth=8), as_codes(numbers)
+    peer = {"scikit-learn": once(lambda: tree.fit(codes, numbers["y"]))}
+    yield row(f"{name}: absolute error, depth 8", numbers, peer, criterion="absolute_error", max_depth=8, prune="none")
+
+
+def main():
+    ydf.verbose(0)
+    logging.getLogger("treec").setLevel(logging.ERROR)
+    with TemporaryDirectory() as folder:
+        tables = {"flights": data.flights(), "floats": data.random_floats()}
+        rows = (each for name, table in tables.items() for each in rows_for(name, table, Path(folder)))
+        print_table("The classic learners", ["Case", "treec (s)", "Fastest peer", "Peer (s)", "Ratio"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""Options, columns and targets as users give them."""
+
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import treec
+from tests.learners.samples import mixed_table, outline, with_target
+from tests.support import need_module
+from treec import ir
+from treec.cli.learn import parse_options
+
+TABLE = with_target(mixed_table(100), "two")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"max_dept": 3}, "no option 'max_dept'; did you mean 'max_depth'"),
+        ({"algorithm": "c4.5"}, "did you mean 'c45'"),
+        ({"max_depth": -1}, "max_depth must be a whole number"),
+        ({"min_leaf": 2.5}, "min_leaf must be a whole number"),
+        ({"cp": float("nan")}, "cp must be a number"),
+        ({"confidence": 0.1}, "confidence does not apply to cart"),
+        ({"algorithm": "c45", "criterion": "gini"}, "criterion='gini' does not apply to c45"),
+        ({"algorithm": "ctree", "prune": "cp"}, "prune='cp' does not apply to ctree"),
+        ({"prune": "none", "cp": 0.1}, "cp does not apply with prune='none'"),
+        ({"cp": 0.1, "ccp_alpha": 0.1}, "not both"),
+        ({"algorithm": "c45", "task": "regression"}, "does not go with task='regression'"),
+        ({"algorithm": "forest", "max_features": 9}, "max_features must be from 1 to 4"),
+        ({"algorithm": "id3"}, "'x' holds numbers; use C4.5 .* --categorical"),
+        ({"folds": 1}, "folds must be"),
+        ({"folds": [1, 2]}, "folds must .* each of 100 rows"),
+        ({"weights": "x"}, "row .*: weights must be numbers from 0 up"),
+        ({"class_weight": {3: 1}}, "'3', which is not a class"),
+        ({"ordered": {"colour": ["red"]}}, "not among its ordered levels"),
+        ({"ignore": "two"}, "both used and ignored"),
+        ({"categorical": "color"}, "did you mean 'colour'"),
+        ({"holdout": 0.001}, "holdout=0.001 leaves no rows"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(treec.TreecError, match=message):
+        treec.learn(TABLE, "two", **options)
+
+
+def test_command_line_spellings():
+    texts = {"ordered": ('size=S,"M,L"',), "class_weight": ("a=b=2,c=0.5",), "max_depth": "2,none", "folds": "part"}
+    options = parse_options(texts | {"ignore": ("a,b", "c"), "cp": "0", "min_leaf": "3"})
+    assert (options.ordered, options.class_weight) == ({"size": ["S", "M,L"]}, {"a=b": 2, "c": 0.5})
+    assert (options.max_depth, options.min_leaf, options.folds) == ([2, None], 3, "part")
+    assert (options.ignore, options.prune) == (("a", "b", "c"), "cp")
+
+
+@pytest.mark.parametrize(
+    ("values", "classes"),
+    [
+        ([2.0, 4.0] * 6, (2, 4)),
+        ([True, False] * 6, (False, True)),
+        (["b", "a", "", None] * 3, ("a", "b")),
+        (pd.Categorical(["lo", "hi"] * 6, ["lo", "hi", "unused"], ordered=True), ("hi", "lo")),
+        (["only"] * 12, ("only",)),
+        (range(12), ()),
+        ([0.5, 1.5] * 6, ()),
+    ],
+)
+def test_the_task_is_inferred(values, classes):
+    model = ir.validate(treec.learn(pd.DataFrame({"x": np.arange(12) % 2, "y": values}), "y"))
+    assert [(type(label), label) for label in model.classes] == [(type(label), label) for label in classes]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (pd.array([1, 2, None, 3], "Int64"), "number"),
+        ([Decimal("0.1"), Decimal("0.2"), None, Decimal(1)], "number"),
+        (np.float32([0.1, 0.2, np.nan, -0.0]), "number"),
+        ([True, False, None, None], "boolean"),
+        (pd.Categorical([10, 20, None, 30]), "code"),
+        (pd.Categorical([0.5, 1.5, None, 2.0]), "number"),
+        (["007", "7", "", "NA"], "category"),
+        ([1, "a", None, 2.5], "category"),
+    ],
+)
+def test_each_kind_of_column_is_learned_exactly(cells, kind):
+    table = pd.DataFrame({7: cells, "empty": None, "y": ["a", "b", "c", "c"]})
+    model = ir.validate(treec.learn(table, "y", prune="none"))
+    assert model.features[0].kind == kind
+    assert list(model.predict(table)) == list(table["y"])
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "id3", "c45", "ctree", "chaid", "forest"])
+@pytest.mark.parametrize("rows", [1, 2, 40])
+def test_tables_with_nothing_to_learn(algorithm, rows):
+    table = pd.DataFrame({"same": ["k"] * rows, "gaps": np.nan, "none": None, "y": (["a", "b"] * 20)[:rows]})
+    model = ir.validate(treec.learn(table, "y", algorithm=algorithm))
+    assert all(isinstance(tree.root, ir.Leaf) for tree in model.trees)
+
+
+def test_identifiers_and_dates_are_left_out(caplog):
+    useless = {
+        "customer_id": np.arange(100) * 7 + 1000,
+        "n": np.arange(100),
+        "name": [f"p{row}" for row in range(100)],
+        "when": pd.date_range("2020-01-01", periods=100),
+        "day": [date(2020, 1, 1 + row % 9) for row in range(100)],
+        "text": [f"2020-01-{1 + row % 9:02}" for row in range(100)],
+    }
+    table = TABLE.assign(**useless, store_id=np.arange(100) % 5, paid=np.arange(100) * 37 % 101)
+    names = [feature.name for feature in treec.learn(table, "two").features]
+    assert names == [*TABLE.columns[:-1], "store_id", "paid"]
+    assert all(f"{name!r} is left out" in caplog.text for name in useless)
+    assert [feature.name for feature in treec.learn(table, "two", features=["name"]).features] == ["name"]
+
+
+def test_rows_with_no_target_are_dropped_and_counted(caplog):
+    model = treec.learn(TABLE.assign(two=TABLE["two"].mask(TABLE.index < 3)), "two")
+    assert model.training.rows == 97
+    assert "dropped 3 rows with no 'two'" in caplog.text
+
+
+def test_codes_in_a_file_are_numbers(tmp_path):
+    (tmp_path / "shops.csv").write_text("zone,zip,y\n12,007,a\n12.0,007,a\n3,7,b\n?,7,b\n")
+    model = treec.learn(tmp_path / "shops.csv", "y", categorical=["zone", "zip"], prune="none")
+    assert (model.name, [feature.levels for feature in model.features]) == ("shops", [(3, 12), ("007", "7")])
+
+
+def test_other_tables_give_the_same_tree():
+    expected = outline(treec.learn(TABLE, "two"))
+    assert outline(treec.learn(need_module("polars").from_pandas(TABLE), "two")) == expected
+    assert outline(treec.learn(TABLE.drop(columns="two"), TABLE["two"].to_numpy())) == expected
