@@ -1,15 +1,15 @@
 """Emitted Bash and awk against a script that calls `bc` for each test.
 
-Each script filters a CSV file of real rows in a process of its own. The time is the wall clock, start-up included,
-and the best of three alternating rounds. Slower scripts get fewer rows. A row is wrong if its answer differs from the
-model's (by more than 1e-8, for an ensemble's number). The `bc` script is the same tree as plainly as it can be written:
-`read` splits the line, and nothing is checked.
+Each script filters a CSV file of real rows in a process of its own. The time is the CPU time of that process and its
+children, start-up included, and the best of three alternating rounds. Slower scripts get fewer rows. A row is wrong if
+its answer differs from the model's (by more than 1e-8, for an ensemble's number). The `bc` script is the same tree as
+plainly as it can be written: `read` splits the line, and nothing is checked.
 """
 
 import math
+import resource
 import shutil
 import subprocess
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,6 +32,8 @@ AWKS = [name for name in ("mawk", "gawk") if shutil.which(name)]
 class BcSpeller(Speller):
     """The rows have no missing values, so the script is spared those tests."""
 
+    AND, OR = "&&", "||"
+
     def __init__(self, names: Sequence[str]) -> None:
         self.variables = {name: f"x{at}" for at, name in enumerate(names)}
 
@@ -40,8 +42,6 @@ class BcSpeller(Speller):
 
     def spell(self, guard: Guard) -> str:
         return self.text(self.condition(guard.feature, guard.values.with_missing(False)))
-
-    AND, OR = "&&", "||"
 
     def missing(self, feature: str, negated: bool) -> Term:
         return "true" if negated else "false"
@@ -76,6 +76,11 @@ class Run:
         return sum(not math.isclose(float(a), b, rel_tol=tolerance, abs_tol=tolerance) for a, b in pairs)
 
 
+def child_time() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def measure(case: models.Case, folder: Path) -> Iterator[tuple[float, int]]:
     """Rows a second and wrong rows: for `bc` (single trees only), Bash and each awk."""
     model, table = treec.convert(case.fitted), case.features
@@ -83,7 +88,7 @@ def measure(case: models.Case, folder: Path) -> Iterator[tuple[float, int]]:
     scripts.append((["bash"], treec.compile(model, "bash"), 500 if model.ensemble else 5_000))
     scripts += [([awk, "-f"], treec.compile(model, "awk"), 10_000 if model.ensemble else 100_000) for awk in AWKS]
     runs = {str(at): Run(folder / str(at), *script[:2], table, script[2]) for at, script in enumerate(scripts)}
-    for name, seconds in race(runs, clock=time.perf_counter).items():
+    for name, seconds in race(runs, clock=child_time).items():
         yield len(runs[name].rows) / seconds, runs[name].count_wrong(model)
 
 
