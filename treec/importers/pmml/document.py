@@ -109,7 +109,7 @@ def parse_document(content: bytes) -> Element:
     except DefusedXmlException:
         raise UnsupportedError("the XML declares entities or refers to other files, which is not supported") from None
     except ParseError as error:
-        raise ModelError(f"line {error.position[0]}: not valid XML: {error.msg.partition(': line')[0]}") from None
+        raise ModelError(f"line {error.position[0]}: not valid XML: {str(error).partition(': line')[0]}") from None
     except (ModelError, UnsupportedError):
         raise
     except (LookupError, ValueError) as error:
