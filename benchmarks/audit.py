@@ -81,6 +81,8 @@ def commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
     yield "check: 2,000 rules, 4 ranges of 20 inputs", ["check", file("narrow.tree", narrow)]
     yield "check: 2,000 rules, 3 limits of 10 inputs", ["check", file("wide.tree", overlapping(10, 3, narrow=False))]
     yield "check: 2,000 rules, 6 limits of 50 inputs", ["check", file("many.tree", overlapping(50, 6, narrow=False))]
+    # Random rules that only just cover everything are the hardest kind for any solver.
+    yield "check: 2,000 rules, 5 limits of 30 inputs", ["check", file("hard.tree", overlapping(30, 5, narrow=False))]
     flat = treec.compile(learned(0, RULES), "tree", style="rules")
     yield "check: 2,000 rules from a learned tree", ["check", file("flat.tree", flat)]
     lines = narrow.splitlines(keepends=True)

@@ -3,10 +3,12 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
+from treec.audit.circuit import Circuit
 from treec.audit.findings import Finding, as_example, quote
+from treec.audit.overlap import SIZES
 from treec.audit.rewriting import conditions_of
 from treec.audit.rowsets import Visit, untaken, valid_values
-from treec.ir import Feature, Leaf, Node, Subtree
+from treec.ir import Feature, Leaf, Node, Subtree, when_false, when_true
 from treec.ir.boxes import Box, box_guard
 
 
@@ -33,6 +35,8 @@ def gaps(node: Node, visit: Visit) -> Iterator[Finding]:
 
 
 def unreachable_branches(node: Node, visit: Visit) -> Iterator[Finding]:
+    if len(node.branches) >= SIZES.start and visit.rows.is_box and any(rows.known is None for rows in visit.taken):
+        _settle_in_order(node, visit)
     # Each test gets fewer rows than the one before, so those that get none are found by halving.
     live = len(visit.asked) if visit.asked[-1] else bisect_left(visit.asked, True, key=lambda rows: not rows)
     for at, rows in enumerate(visit.asked):
@@ -46,6 +50,24 @@ def unreachable_branches(node: Node, visit: Visit) -> Iterator[Finding]:
     if node.otherwise is not None and not visit.asked[-1] and not _is_safeguard(node.otherwise, node.otherwise_line):
         message = f"no row takes the 'else' after {quote(node.branches[-1].guard)}: the branches above take them all"
         yield Finding("unreachable", node.otherwise_line, None, message)
+
+
+def _settle_in_order(node: Node, visit: Visit) -> None:
+    """Ask a solver of the node's own, to which each earlier test is a fact. It is many times quicker with facts."""
+    circuit = Circuit(visit.rows.circuit.features.values(), visit.rows.box, visit.rows.circuit.budget)
+    never_unknown = []
+    for branch, taken in zip(node.branches, visit.taken, strict=True):
+        true, false = circuit.holds(when_true(branch.guard)), circuit.holds(when_false(branch.guard))
+        if taken.known is None:
+            taken.known = circuit.solve([true])
+        circuit.forbid([-false])
+        never_unknown.append(false == -true)
+    visit.asked[-1].known = circuit.solve([])
+    for at in reversed(range(len(node.branches))):
+        if visit.taken[at] or visit.asked[at + 1].known:
+            visit.asked[at].known = True
+        elif never_unknown[at] and visit.asked[at + 1].known is False:
+            visit.asked[at].known = False
 
 
 def _is_safeguard(child: Subtree, line: int | None) -> bool:
