@@ -87,6 +87,12 @@ def test_an_input_may_be_of_another_kind_in_each_model(old, new, equal):
             assert (prediction(first, region.example), prediction(second, region.example)) == (region.old, region.new)
 
 
+def test_data_is_read_as_predict_reads_it(tmp_path):
+    (tmp_path / "data.csv").write_text("x\nNorth\n")
+    with pytest.raises(treec.DataError, match="line 2"):
+        treec.diff(stump("{north, south}", "x == north"), stump("{north, south}", "x == south"), tmp_path / "data.csv")
+
+
 def test_kinds_with_nothing_in_common_are_refused():
     with pytest.raises(treec.UnsupportedError, match="'north' has no counterpart"):
         treec.diff(stump("text", "x == north"), stump("number", "x > 1"))

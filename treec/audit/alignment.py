@@ -83,7 +83,7 @@ class Alignment:
     @property
     def columns(self) -> list[Feature]:
         """The features to read a table with."""
-        return [Feature(name, common.kind) for name, common in self._common.items() if name in self.tested]
+        return [Feature(name, c.kind, c.feature.levels) for name, c in self._common.items() if name in self.tested]
 
     def spell(self, row: Row) -> dict[str, Value]:
         return {name: self._common[name].spell(value) for name, value in row.items()}

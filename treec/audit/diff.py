@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -17,6 +17,9 @@ from treec.ir import ALWAYS, Guard, Label, Leaf, Model, OptionError, Row, Tree, 
 from treec.ir.phrases import counted, phrase, phrase_value
 from treec.modelfile.fingerprint import fingerprint
 from treec.tables.options import DEFAULTS, ReadOptions
+
+if TYPE_CHECKING:
+    from treec.tables.batches import Unseen
 
 SEARCH_EXAMPLES = 10
 
@@ -90,6 +93,7 @@ def diff(
     limit: int | None = None,
     budget: float = BUDGET_SECONDS,
     read_options: ReadOptions = DEFAULTS,
+    unseen: "Unseen" = "stop",
 ) -> Diff:
     """Compare the predictions on every possible row, and count the rows of `data` whose answer changes.
 
@@ -104,7 +108,7 @@ def diff(
     if data is not None:
         from treec.tables.api import read_batches
 
-        for batch in read_batches(data, aligned.columns, read_options):
+        for batch in read_batches(data, aligned.columns, read_options, unseen=unseen):
             size += batch.size
             changed += _differing(aligned, batch.rows())
     if old.ensemble or new.ensemble:

@@ -4,7 +4,7 @@ import click
 
 from treec.cli.check import budget_option
 from treec.cli.common import FINDING, UNDECIDED, json_option, output_option, write_json
-from treec.cli.data_options import data_options
+from treec.cli.data_options import data_options, unseen_option
 from treec.files import write_output
 from treec.loading import load
 
@@ -16,6 +16,7 @@ from treec.loading import load
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="List N regions at most; by default up to 1,000.")
 @budget_option
 @data_options
+@unseen_option
 @json_option
 @output_option
 def command(old: str, new: str, as_json: bool, output: str | None, **options: Any) -> None:
