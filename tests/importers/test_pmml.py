@@ -70,7 +70,8 @@ def test_arrays_with_quotes():
 )
 def test_invalid_missing_and_outlying_values(use, expected):
     x = """<DataField name="x" optype="continuous" dataType="double">
-    <Interval closure="closedOpen" leftMargin="0" rightMargin="10"/><Value value="-99" property="missing"/></DataField>"""
+    <Interval closure="closedOpen" leftMargin="0" rightMargin="10"/>
+    <Value value="-99" property="missing"/></DataField>"""
     assert predictions(document(stump(X_LOW, x=use), x=x), 1.0, 8.0, -1.0, -99.0, None) == expected
 
 
@@ -159,7 +160,7 @@ def chain(method, scores):
     trees = [stump(X_LOW, score, parts=output.format(label)) for label, score in scores.items() if score]
     term = '<NumericPredictor name="{}" coefficient="2"/>'
     tables = "".join(
-        f'<RegressionTable intercept="0" targetCategory="{label}">{term.format(label) if score else ""}</RegressionTable>'
+        f'<RegressionTable intercept="0" targetCategory="{label}">{term.format(label) * bool(score)}</RegressionTable>'
         for label, score in scores.items()
     )
     last = f'<RegressionModel functionName="classification" normalizationMethod="{method}">{schema()}{tables}'

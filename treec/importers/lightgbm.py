@@ -65,11 +65,11 @@ class _Section(dict[str, str]):
         raise ModelError(f"the line '{key}=' is missing; is the file cut short?")
 
     def numbers(self, key: str, parse: Callable[[str], Number], count: int | None = None) -> list[Number]:
-        words = self[key].split() if count != 0 else []
+        words: list[str] = self[key].split() if count != 0 else []
         if count is not None and len(words) != count:
             raise ModelError(f"{key} has {len(words)} values instead of {count}")
         try:
-            return [*map(parse, words)]
+            return list(map(parse, words))
         except ValueError as error:
             raise ModelError(f"{key}: {error}") from None
 

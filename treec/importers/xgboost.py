@@ -132,7 +132,7 @@ class SavedXGBoost:
             if categorical := types.get(index) == "c" or index in split_as_categories:
                 column = self._category_codes(index, column)
                 if not isnan(missing):
-                    column = column.replace(Categories.of([missing]), None)
+                    column = column.replace(Categories(False, frozenset([missing])), None)
             else:
                 if types.get(index) == "i" and column.is_raw and index not in self._not_indicators:
                     column.input.kind = "boolean"

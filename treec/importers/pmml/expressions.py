@@ -97,7 +97,7 @@ def _look_up(element: Element, field: Field, rows: list[tuple[Any, str]], type: 
     """The first row that holds the value gives the result."""
 
     def result(text: str | None) -> Value:
-        return None if text is None else parse_value(element, text, type)  # type: ignore[no-any-return]
+        return None if text is None else parse_value(element, text, type)
 
     rest = ~field.values(element, ())
     cases: list[tuple[ValueSet, Value]] = [(MISSING, result(element.get("mapMissingTo")))]

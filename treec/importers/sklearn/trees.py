@@ -134,7 +134,8 @@ class _HistogramSplits:
         stats = [Stats(float(count)) for count in nodes["count"]]
 
         def goes_left(node: int) -> Condition:
-            feature, missing_left = nodes["feature_idx"][node], bool(nodes["missing_go_to_left"][node])
+            feature: int = nodes["feature_idx"][node]
+            missing_left = bool(nodes["missing_go_to_left"][node])
             if not nodes["is_categorical"][node]:
                 return self.at_most(feature, nodes["num_threshold"][node], missing_left)
             bitset = tree.raw_left_cat_bitsets[nodes["bitset_idx"][node]].astype("<u4").view(np.uint8)
