@@ -189,3 +189,10 @@ def test_several_targets_and_unfitted_estimators_are_refused():
         treec.convert(small_tree().fit(table(), pd.concat([target("binary"), target("three")], axis=1)))
     with pytest.raises(treec.UnsupportedError, match="not fitted"):
         treec.convert(make_pipeline(p.StandardScaler(), small_tree()))
+
+
+def test_what_a_strict_encoder_refuses_is_declared_and_survives_the_tree_language():
+    fitted = make_pipeline(p.OneHotEncoder(), small_tree()).fit(table(TEXTS), target("binary"))
+    model = treec.convert(fitted)
+    assert [(feature.closed, feature.required) for feature in model.features] == [(True, False), (True, True)]
+    assert_agrees(fitted, treec.parse(treec.compile(model, "tree", proba=True)))

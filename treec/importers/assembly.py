@@ -1,7 +1,9 @@
 """The last steps of every importer: arrays to nodes, and trees to a model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from treec.importers.inputs import Input
 from treec.ir import (
@@ -9,6 +11,7 @@ from treec.ir import (
     Branch,
     Condition,
     Ensemble,
+    Feature,
     Guard,
     Label,
     Leaf,
@@ -18,6 +21,7 @@ from treec.ir import (
     Stats,
     Subtree,
     Tree,
+    ValueSet,
     all_of,
 )
 
@@ -59,13 +63,24 @@ def binary_tree(
 def assemble(inputs: Sequence[Input], predictor: Predictor, target: str | None = None) -> Model:
     """The model. One test above the first tree gives no answer to the rows on which the source raises an error."""
     trees = list(predictor.trees)
-    accepted = all_of(_acceptances(inputs))
-    if accepted != ALWAYS and trees:
+    accepted = [_accepted(raw) for raw in inputs]
+    guard = all_of(Condition(raw.name, values) for raw, values in zip(inputs, accepted, strict=True) if ~values)
+    if guard != ALWAYS and trees:
         root = trees[0].root
-        trees[0] = trees[0].with_root(Node((Branch(accepted, root),), None, root.stats))
-    features = tuple(raw.feature for raw in inputs)
+        trees[0] = trees[0].with_root(Node((Branch(guard, root),), None, root.stats))
+    features = tuple(map(_declare, inputs, accepted))
     return Model(features, tuple(trees), predictor.classes, predictor.ensemble, target=target)
 
 
-def _acceptances(inputs: Iterable[Input]) -> Iterator[Condition]:
-    return (Condition(raw.name, ~refused()) for raw in inputs if raw.tested for refused in raw.refusals)
+def _accepted(raw: Input) -> ValueSet:
+    values = raw.feature.all_values
+    for refused in raw.refusals if raw.tested else ():
+        values -= refused()
+    return values
+
+
+def _declare(raw: Input, accepted: ValueSet) -> Feature:
+    """Say of the feature what the test above the first tree enforces, so that it is not taken for a gap."""
+    feature = raw.feature
+    closed = bool(feature.levels) and accepted == feature.values_of(feature.levels, accepted.missing)
+    return replace(feature, closed=closed, required=not accepted.missing)
