@@ -2,7 +2,7 @@
 
 The peers' tables are read before their clocks start; treec's time includes coding the DataFrame. Weka reports the time
 itself, by the wall clock. Each program keeps its default settings. The forests have 10 trees of unlimited depth, with
-the same share of features. A peer that runs past a minute is stopped, and its ratio is a lower bound.
+the same share of features and an out-of-bag score. A peer that runs past a minute is stopped, and its ratio is a lower bound.
 
 To install the peers on Debian: `apt install weka r-cran-party r-cran-rpart`, and `pip install ydf`.
 """
@@ -10,6 +10,7 @@ To install the peers on Debian: `apt install weka r-cran-party r-cran-rpart`, an
 import logging
 import re
 import subprocess
+import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,7 +61,7 @@ def once(run):
 
 def forests(frame, classes):
     codes, tried = as_codes(frame), int((frame.shape[1] - 1) ** 0.5) if classes else (frame.shape[1] - 1) // 3
-    forest = (RandomForestClassifier if classes else RandomForestRegressor)(TREES, max_features=tried, oob_score=False)
+    forest = (RandomForestClassifier if classes else RandomForestRegressor)(TREES, max_features=tried, oob_score=True)
     learner = ydf.RandomForestLearner(
         label="y",
         task=ydf_task(classes),
@@ -104,6 +105,7 @@ def rows_for(name, table, folder):
 
 def main():
     ydf.verbose(0)
+    warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
     logging.getLogger("treec").setLevel(logging.ERROR)
     with TemporaryDirectory() as folder:
         tables = {"flights": data.flights(), "floats": data.random_floats()}

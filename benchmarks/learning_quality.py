@@ -17,7 +17,8 @@ from benchmarks.harness import print_table
 
 TABLES = {"credit_data": "Status", "mlc_churn": "churn", "lending_club": "Class", "attrition": "Attrition"}
 RPART = """d <- read.csv("{path}", stringsAsFactors = TRUE, na.strings = ""); train <- 1:{rows}
-           m <- rpart::rpart(y ~ ., d[train, ], xval = 0); cat(sum(m$frame$var == "<leaf>"), predict(m, d[-train, ])[, 2])"""
+           m <- rpart::rpart(y ~ ., d[train, ], xval = 0)
+           cat(sum(m$frame$var == "<leaf>"), predict(m, d[-train, ])[, 2])"""
 
 
 def one_split(frame, path):

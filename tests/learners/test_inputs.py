@@ -50,7 +50,7 @@ def test_bad_options_are_named(options, message):
 def test_command_line_spellings():
     texts = {"ordered": ('size=S,"M,L"',), "class_weight": ("a=b=2,c=0.5",), "max_depth": "2,none", "folds": "part"}
     options = parse_options(texts | {"ignore": ("a,b", "c"), "cp": "0", "min_leaf": "3"})
-    assert (options.ordered, options.class_weight) == ({"size": ["S", "M,L"]}, {"a=b": 2, "c": 0.5})
+    assert (options.ordered, options.class_weight) == ({"size": ("S", "M,L")}, {"a=b": 2, "c": 0.5})
     assert (options.max_depth, options.min_leaf, options.folds) == ([2, None], 3, "part")
     assert (options.ignore, options.prune) == (("a", "b", "c"), "cp")
 

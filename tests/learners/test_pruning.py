@@ -125,9 +125,7 @@ def test_what_cannot_be_pruned():
 def test_commands(tmp_path):
     arguments = EXAMPLES / "breast_cancer.csv", "--target", "class", "--class-weight", "2=1,4=2", "--cp-table"
     learned = run_treec("learn", *arguments, "-o", "m.json", cwd=tmp_path)
-    assert all(
-        part in learned.stderr for part in ("task: classification", "'id' is left out", "cross-validated accuracy")
-    )
+    assert all(part in learned.stderr for part in ("from 699 rows", "'id' is left out", "cross-validated accuracy"))
     assert learned.stdout.split()[:6] == ["CP", "nsplit", "rel", "error", "xerror", "xstd"]
     assert json.loads(run_treec("prune", "m.json", "--json", cwd=tmp_path).stdout)[0]["rel_error"] == 1
     assert run_treec("prune", "m.json", "--leaves", 2, "-o", "small.json", cwd=tmp_path).returncode == 0

@@ -64,7 +64,7 @@ def splits_of(source: Any, target: Any, where: Any, options: Options, read_optio
         raise OptionError("criterion='absolute_error' does not apply to splits")
     target, table = open_table(source, target, options, read_options)
     # Every column is shown: that a row number has the highest gain is part of the lesson.
-    names = options.features or [name for name in table.frame if not holds_dates(table.frame[name])]
+    names = options.features or [name for name in table.frame.columns if not holds_dates(table.frame[name])]
     data = encode_table(table, target, replace(options, features=names, prune="none", folds=None))
     criterion = options.criterion or ("entropy" if data.classes else None)
     options = replace(options, prune="none", criterion=criterion)

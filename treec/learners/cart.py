@@ -16,6 +16,9 @@ from treec.learners.splits import UNDECIDED, Splits
 from treec.learners.surrogates import with_surrogates
 from treec.learners.tally import ROWS, SUMS, WEIGHT, Tally
 
+FREE_CATEGORIES = 8
+"""By chance, the best subset of so many categories gains about as much as the best threshold on a number."""
+
 
 def choose_cart(options: Options, random: np.random.Generator, level: Level, nodes: Array) -> Splits:
     search = new_search(level, options)
@@ -37,9 +40,9 @@ def choose_in_forest(options: Options, random: np.random.Generator, level: Level
     search, features = new_search(level, options), len(level.columns)
     draws = random.random((features, len(nodes)), np.float32)
     sampled = draws <= np.sort(draws.T, axis=1)[:, options.max_features - 1]
-    offer_features(search, level, options, ((feature, nodes[sampled[feature]]) for feature in range(features)))
-    rest = ~sampled & ~search.solved[nodes]
-    offer_features(search, level, options, ((feature, nodes[rest[feature]]) for feature in range(features)))
+    offer_features(search, level, options, enumerate(map(nodes.compress, sampled)))
+    if len(unsolved := np.flatnonzero(~search.solved[nodes])):
+        offer_features(search, level, options, enumerate(map(nodes[unsolved].compress, ~sampled[:, unsolved])))
     return search.splits()
 
 
@@ -82,20 +85,35 @@ def offer_features(search: Search, level: Level, options: Options, offers: Itera
     perfect = level.summary.losses - search.tolerance  # No feature can beat a split that leaves no loss.
     for feature, nodes in offers:
         column = level.columns[feature]
-        nodes = nodes[search.gains[nodes] < perfect[nodes]]
+        nodes = nodes.compress(search.gains.take(nodes) < perfect.take(nodes))
         if not len(nodes) or column.size + column.has_missing < 3:
             continue
         tally = level.tally(feature, nodes)
         if column.has_missing and options.missing != "learned":
             tally = tally.known()
         if column.scale is None:
+            handicap = _handicap(tally, level, options)
+            if handicap is not None:
+                search.gains[nodes] += handicap
             _offer_categories(search, feature, tally, options)
+            if handicap is not None:
+                search.gains[nodes] -= handicap
         elif column.has_missing and options.missing == "learned":
             has_missing = tally.has_missing
             search.offer_cuts(feature, tally.missing_last(), np.where(has_missing, 1, UNDECIDED))
             search.offer_cuts(feature, tally.select(np.flatnonzero(has_missing)), 0)
         else:
             search.offer_cuts(feature, tally)
+
+
+def _handicap(tally: Tally, level: Level, options: Options) -> Array | None:
+    """What a column of many categories would gain by chance. Only the default tree holds it against them."""
+    if options.prune != "cv" or options.category_splits != "subset":
+        return None
+    # As in Akaike's criterion, each further category costs 2 in the chi-square that the gain amounts to.
+    summary = level.summary.take(tally.nodes)
+    scale = summary.weights / (2 * np.log(2)) if options.criterion == "entropy" else summary.losses
+    return np.maximum(tally.lengths - FREE_CATEGORIES, 0) * 2 * scale / summary.totals[:, ROWS]  # type: ignore[no-any-return]
 
 
 def _offer_categories(search: Search, feature: int, tally: Tally, options: Options) -> None:

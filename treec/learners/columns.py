@@ -41,7 +41,7 @@ class Column:
 def encode_column(
     name: str, cells: "pd.Series[Any]", categorical: bool = False, order: Sequence[Any] | None = None
 ) -> tuple[Column, Array]:
-    """The column, and each row's code."""
+    """The column, and each row's code. An `order` of `None` leaves it to the cells' type."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
         categorical = True
         if order is None and cells.dtype.ordered:
@@ -50,10 +50,10 @@ def encode_column(
         return _encode_numbers(name, cells.to_numpy(np.float64, na_value=np.nan))
     codes, distinct = _factorize(name, cells)
     kind = _kind_of(distinct, categorical or bool(order))
-    values = [Feature(name, kind).read(raw) for raw in distinct]
+    values: list[Any] = [Feature(name, kind).read(raw) for raw in distinct]
     if kind == "number" and not (categorical or order):
         return _encode_numbers(name, np.array([*values, None], np.float64)[codes])
-    levels = _in_order(Feature(name, kind), values, order) if order else sorted({*values} - {None})  # type: ignore[type-var]
+    levels = _in_order(Feature(name, kind), values, order) if order else sorted({*values} - {None})
     code_of = {level: code for code, level in enumerate(levels, 1)}
     codes = np.array([code_of.get(value, MISSING) for value in [*values, None]], np.uint32)[codes]
     feature = Feature(name, kind, tuple(levels) if kind in ("category", "code") else ())
@@ -116,7 +116,7 @@ def _number_in_order(numbers: Array, ascending_rows: Array, codes: Array) -> int
 
 def _distinct(numbers: Array) -> Array:
     distinct = np.unique(numbers)
-    return distinct[~np.isnan(distinct)]
+    return distinct[: np.searchsorted(distinct, np.nan)]
 
 
 def bin_column(column: Column, codes: Array, bins: int) -> tuple[Column, Array]:

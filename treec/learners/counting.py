@@ -20,16 +20,20 @@ from treec.learners.tally import ROWS, SUMS, WEIGHT
 
 FEW_ROWS = 64
 
+_intrinsic: Any = (
+    intrinsic  # A caller passes one argument fewer than the function takes, which a type checker cannot see.
+)
+
 Scratch = tuple[Array, Array, Array, Array, Array]
 
 
-@intrinsic
+@_intrinsic
 def _ones(_: Any, word: Any) -> Any:
     """The number of set bits."""
     return types.uint64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
 
 
-@intrinsic
+@_intrinsic
 def _those_below(_: Any, codes: Any, first: Any, code: Any) -> Any:
     """A bit for each of the `FEW_ROWS` codes from `first`, set if it is below `code`: a few vector instructions."""
 

@@ -17,7 +17,7 @@ from treec.learners.held_out import Arrivals, node_losses
 from treec.learners.level import Level, Summary, class_losses
 from treec.learners.options import Options
 
-STANDARD_ERRORS = {"1se": 1.0, "cv": 0.25}
+STANDARD_ERRORS = {"1se": 1.0, "cv": 0.0}
 """The smallest tree wins whose cross-validated error is within this many standard errors of the lowest."""
 
 

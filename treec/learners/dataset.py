@@ -68,10 +68,10 @@ def ordered_levels(options: Options) -> dict[str, list[Any]]:
 def encode_table(table: Table, target: str, options: Options) -> Dataset:
     """Rows with no target or no weight are dropped."""
     try:
-        column, codes = encode_column(target, table.frame[target], target in options.categorical)
+        column, codes = encode_column(target, table.frame[target], target in options.categorical, order=())
     except DataError as error:
         raise DataError(f"{table.name}: {error}") from None
-    labelled = np.count_nonzero(codes)
+    labelled = int(np.count_nonzero(codes))
     report_unlabelled(table.name, target, len(codes), labelled)
     labels = find_classes(column, labelled, options)
     classes, weights = tuple(sorted(labels)), _row_weights(table, options, codes != MISSING)
@@ -130,7 +130,7 @@ def _encode_features(frame: pd.DataFrame, target: str, options: Options) -> tupl
         if not is_requested(name, options) and column.size > 1:
             # A column that counts 0, 1, 2... may be a real input, so only the default pruning takes it for an ID.
             in_row_order = codes if options.prune == "cv" and len(names) > 1 else None
-            if reason := reason_to_leave_out(column, np.count_nonzero(codes), in_row_order):
+            if reason := reason_to_leave_out(column, int(np.count_nonzero(codes)), in_row_order):
                 report_left_out(name, reason)
                 continue
         if options.algorithm == "chaid" and not column.levels and column.size > 1:

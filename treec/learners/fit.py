@@ -20,13 +20,14 @@ from treec.learners.grower import grow
 from treec.learners.level import Level
 from treec.learners.multiway import choose_c45, choose_id3
 from treec.learners.options import Options
+from treec.learners.splits import Splits
 from treec.learners.tally import ROWS
 from treec.notices import progress
 from treec.scoring.measures import scores_of
 
 Result = TypeVar("Result")
 
-ROWS_AT_ONCE = 100_000
+ROWS_AT_ONCE = 300_000
 """Small trees are grown together, up to this many rows in all, so that they share Python's work for each level."""
 
 
@@ -44,17 +45,17 @@ def grow_trees(
     price: float = 0.0,
     on_level: Callable[[], None] = lambda: None,
 ) -> Grove:
-    rule = {
+    rules: dict[str, Callable[..., Splits]] = {
         "cart": choose_cart,
         "forest": choose_in_forest,
         "id3": choose_id3,
         "c45": partial(choose_c45, rows=roots[0].summary.totals[0, ROWS]),
         "ctree": choose_ctree,
         "chaid": choose_chaid,
-    }[options.algorithm]
+    }
     options = replace(options, min_leaf_weight=options.min_weight_fraction_leaf * roots[0].summary.weights[0])
     random = np.random.default_rng([options.seed, first_tree, 1])
-    return grow(roots, partial(rule, options, random), options, price, on_level)  # type: ignore[arg-type]
+    return grow(roots, partial(rules[options.algorithm], options, random), options, price, on_level)
 
 
 def grow_one(root: Sequence[Level], options: Options) -> Fit:

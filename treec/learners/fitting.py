@@ -140,4 +140,4 @@ def _search(data: Dataset, options: Options, validation: Dataset | None) -> Opti
 
     best = min((dict(zip(grid, values, strict=True)) for values in product(*grid.values())), key=loss)
     notice(f"cross-validation chose {', '.join(f'{name}={value}' for name, value in best.items())}")
-    return settle(replace(options, **best), data.task)  # type: ignore[arg-type]
+    return settle(replace(options, **best), data.task)

@@ -29,7 +29,7 @@ def x_log_x_table() -> Array:
 def _x_log_x(x: float, logs: Array) -> float:
     if x <= 0:
         return 0.0
-    return logs[u64(x)] if x < len(logs) and x == int(x) else x * log2(x)  # type: ignore[no-any-return]
+    return logs[u64(x)] if x < len(logs) and x == int(x) else x * log2(x)
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -80,8 +80,9 @@ def find_cuts(
     for segment in range(len(nodes)):
         node, total = nodes[segment], totals[segment]
         smallest, largest = min_side[node], total[size_column] - min_side[node]
-        to_beat, best, admissible = gains[node] + tolerance[node], -1, 0
+        to_beat, admissible = gains[node] + tolerance[node], 0
         first, stop = u64(starts[segment]), u64(max(min(starts[segment + 1] - 1, starts[segment] + max_entries), 0))
+        best = stop
         if one_sum:
             # The usual case, in registers. With two classes, one's excess is minus the other's, so it counts twice.
             weight, whole, times = total[WEIGHT], total[last], float(len(total) - SUMS)
@@ -92,7 +93,7 @@ def find_cuts(
                 left_sum += table[entry, last]
                 excess, spread = left_sum * weight - whole * left_weight, weight * left_weight * (weight - left_weight)
                 if times * excess * excess > to_beat * spread and smallest <= rows <= largest and spread > 0:
-                    to_beat, best = times * excess * excess / spread + tolerance[node], np.int64(entry)
+                    to_beat, best = times * excess * excess / spread + tolerance[node], u64(entry)
         else:
             for j in range(len(left)):
                 left[j] = 0.0
@@ -104,10 +105,10 @@ def find_cuts(
                     admissible += 1
                     gain = given[entry] if measure == GIVEN else _gain(measure, left, total, logs)
                     if gain > to_beat:
-                        to_beat, best = gain + tolerance[node], np.int64(entry)
-        if best >= 0:
-            gains[node] = to_beat - tolerance[node]
-        found[0, segment], found[1, segment] = best, admissible
+                        to_beat, best = gain + tolerance[node], u64(entry)
+        found[0, segment], found[1, segment] = -1, admissible
+        if best != stop:
+            gains[node], found[0, segment] = to_beat - tolerance[node], best
 
 
 @kernel(_nrt=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from treec.learners.arrays import Array, starts_of
+from treec.learners.arrays import Array, join_records, starts_of
 from treec.learners.grove import Grove
 from treec.learners.level import Level, Rule, Summary
 from treec.learners.options import Options
@@ -50,7 +50,7 @@ def grow(
         all_forks.append(forks)
         all_splits.append(splits)
         on_level()
-    forks = np.concatenate(all_forks)
+    forks = join_records(all_forks, FORK)
     forks["first_child"], forks["first_test"] = (
         root_count + starts_of(forks["arity"])[:-1],
         starts_of(forks["tests"])[:-1],

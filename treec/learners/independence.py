@@ -7,7 +7,7 @@ from treec.learners.tally import SUMS, WEIGHT, Tally
 
 
 def _ratio(above: Array, below: Array) -> Array:
-    return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below > 0)  # type: ignore[no-any-return]
+    return np.divide(above, below, out=np.zeros(np.broadcast(above, below).shape), where=below > 0)
 
 
 def excesses(tally: Tally) -> Array:

@@ -64,8 +64,8 @@ def class_losses(counts: Array, criterion: str | None) -> Array:
     ones = np.ones(counts.shape[1])
     weights = counts @ ones
     if criterion == "entropy":
-        return np.maximum(x_log_x(weights) - x_log_x(counts) @ ones, 0.0)  # type: ignore[no-any-return]
-    return (counts * (weights[:, None] - counts)) @ ones / np.maximum(weights, 1e-300)  # type: ignore[no-any-return]
+        return np.maximum(x_log_x(weights) - x_log_x(counts) @ ones, 0.0)
+    return (counts * (weights[:, None] - counts)) @ ones / np.maximum(weights, 1e-300)
 
 
 def summarise_classes(totals: Array, criterion: str | None) -> Summary:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from math import inf, isfinite
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 # ruff: noqa: RUF009 (`_option` returns a `field`)
 from treec.ir import OptionError, did_you_mean
@@ -83,7 +83,7 @@ class Options:
     ordered: Any = _option(None, "A column of ordered categories, with its levels from low to high.", None)
     weights: Any = _option(None, "The column that holds each row's weight.", None)
     class_weight: Any = _option(None, "'balanced', or a weight for each class.", None)
-    criterion: str | None = _choice_by_algorithm("criterion", "The impurity; gini or squared_error by default.")
+    criterion: str | None = _choice_by_algorithm("criterion", "The impurity that splits lower.")
     max_depth: Any = _option(None, "The most tests on the way to a leaf.", int)
     min_split: Any = _option(None, "The fewest rows in a node that is split.", int, low=2)
     min_leaf: Any = _option(None, "The fewest rows in a leaf.", int, low=1)
@@ -175,7 +175,7 @@ def is_list(value: object) -> bool:
 def _check_number(name: str, value: Any, spec: Spec) -> Any:
     whole = spec.kind is int
     if isinstance(value, Integral if whole else Real) and not isinstance(value, bool):
-        number = int(value) if whole else float(value)
+        number = (int if whole else float)(cast(Any, value))
         if (number > spec.low if spec.exclusive else number >= spec.low) and number <= spec.high and isfinite(number):
             return number
     low = f"above {spec.low}" if spec.exclusive else f"at least {spec.low}"
@@ -226,12 +226,14 @@ def implied_task(options: Options) -> str | None:
 def settle(options: Options, task: str) -> Options:
     """Fill in the defaults that depend on the algorithm, the pruning and the task."""
     algorithm, criteria = options.algorithm, CLASS_CRITERIA if task == "classification" else NUMBER_CRITERIA
+    by_entropy = task == "classification" and (algorithm in ("id3", "c45") or options.prune == "cv")
     min_split, min_leaf = _default_sizes(options)
     default_cp = {"cv": 0.001, "cp": 0.01, "1se": 0.01}.get(options.prune or "") if options.ccp_alpha is None else None
     return replace(
         options,
         task=task,
-        criterion=options.criterion or ("entropy" if algorithm in ("id3", "c45") else criteria[0]),
+        criterion=options.criterion or ("entropy" if by_entropy else criteria[0]),
+        max_depth=10 if options.prune == "cv" and "max_depth" not in options.given else options.max_depth,
         missing=options.missing or CHOICES_BY_ALGORITHM["missing"][algorithm][0],
         min_split=options.min_split or min_split,
         min_leaf=options.min_leaf or min_leaf,
@@ -252,6 +254,8 @@ def _default_sizes(options: Options) -> tuple[int, int]:
 
 def recorded(options: Options) -> dict[str, object]:
     """The settings that a model file keeps: those that shaped the tree and are plain values."""
-    names = {"criterion", "min_split", "min_leaf", "missing", "prune", "cp", "folds", *options.given} - {"algorithm"}
+    names = {"criterion", "max_depth", "min_split", "min_leaf", "missing", "prune", "cp", "folds", *options.given} - {
+        "algorithm"
+    }
     values = {name: getattr(options, name) for name in SPECS if name in names and name != "threads"}
     return {name: value for name, value in values.items() if type(value) in (str, int, float, bool)}

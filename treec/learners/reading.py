@@ -31,7 +31,7 @@ def read_datasets(
     target, table = open_table(source, target, options, read_options)
     if options.validation is None or isinstance(options.validation, Real):
         return target, encode_table(table, target, options), None
-    names = [name for name in table.frame if not options.features or name in named_columns([target], options)]
+    names = [name for name in table.frame.columns if not options.features or name in named_columns([target], options)]
     texts = [name for name in names if isinstance(table.frame[name].dtype, pd.CategoricalDtype)]
     below = _read(options.validation, read_options, [*texts, *_declared_categories(options)], names, options)
     frame = pd.concat([table.frame[names], below.frame[names]], ignore_index=True)

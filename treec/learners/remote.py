@@ -112,9 +112,8 @@ def _goes_left(table: RemoteTable, fork: Any, splits: Splits) -> str:
     else:
         branches[:] = np.arange(column.size) > test["low"]
         branches[MISSING] = missing
-    values, literal = (
-        (("", *column.levels), table.database.text) if remote.is_text else ((np.nan, *column.levels), double)
-    )
+    values: list[Any] = ["" if remote.is_text else np.nan, *column.levels]
+    literal = table.database.text if remote.is_text else double
     rarer = int(2 * branches.sum() <= len(branches))
     listed_values = ", ".join(literal(values[code]) for code in np.flatnonzero(branches == rarer))
     return f"{remote.sql} {'NOT ' * rarer}IN ({listed_values})"
@@ -195,7 +194,7 @@ class RemoteLevel:
     def divide(self, forks: Array, splits: Splits) -> "list[RemoteLevel]":
         """The children's sums are in their parents' tallies, whose entries are routed as if they were rows."""
         paths, sums = [], []
-        for node in np.flatnonzero(forks["arity"]):
+        for node in np.flatnonzero(forks["arity"]).tolist():
             fork, split = forks[node : node + 1].copy(), splits.take(forks["first_test"][node : node + 1])
             tally = self._tallies[split.tests["feature"][0]].select(np.array([node]))
             size = self.columns[split.tests["feature"][0]].size

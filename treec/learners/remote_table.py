@@ -40,10 +40,9 @@ class RemoteColumn:
 
     def codes_of(self, values: Any) -> Array:
         """For values as `grouped` gives them."""
-        if self.is_text:
-            return pd.Index(self.column.levels, dtype=object).get_indexer(pd.Index(values, dtype=object)) + 1
-        if self.column.levels:
-            return pd.Index(self.column.levels, dtype=np.float64).get_indexer(pd.Index(values)) + 1
+        if self.is_text or self.column.levels:
+            kind = object if self.is_text else np.float64
+            return np.add(pd.Index(self.column.levels, dtype=kind).get_indexer(pd.Index(values, dtype=kind)), 1)
         assert self.column.scale
         return np.where(np.isnan(values), MISSING, np.searchsorted(self.column.scale(), values) + 1)
 
@@ -111,7 +110,7 @@ def usable_names(database: Database, target: str, options: Options) -> list[str]
 def count_values(
     database: Database, rows: str, keys: str, columns: Sequence[tuple[str, bool]], sums: str
 ) -> Iterator[tuple[int, Any, pa.Table]]:
-    """Group `rows` by `keys` and each column (an expression, and whether it is text) in turn, all in one pass.
+    """Group `rows` by `keys` and each column (an expression, and whether it is text) in turn, in one pass.
 
     Yields each column's position, its values and their rows of the result.
     """
@@ -122,10 +121,11 @@ def count_values(
             for kind in ("number", "words")
             if (names := [f"g{at}" for at, (_, is_text) in chunk.items() if is_text == (kind == "words")])
         ]
+        named = ", ".join(f"{sql} AS g{at}" for at, (sql, _) in chunk.items())
         result = database.query(
             f"SELECT CASE {' '.join(f'WHEN g{at} IS NOT NULL THEN {at}' for at in chunk)} END AS feature,"
             f" {', '.join(values)}, {keys}{sums}"
-            f" FROM (SELECT *, {', '.join(f'{sql} AS g{at}' for at, (sql, _) in chunk.items())} FROM ({rows}) AS a) AS b"
+            f" FROM (SELECT *, {named} FROM ({rows}) AS a) AS b"
             f" GROUP BY GROUPING SETS ({', '.join(f'({keys}g{at})' for at in chunk)})"
         )
         features = result["feature"].to_numpy()

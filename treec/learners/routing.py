@@ -42,20 +42,22 @@ def route(
         for number in range(fork.tests if fork.arity else 0):
             test = tests[fork.first_test + number]
             column, low, below, missing = codes[test.feature], test.low, test.below, test.missing
-            if test.count:
-                for entry in range(test.first, test.first + test.count):
-                    lookup[listed[entry].code] = listed[entry].branch
+            is_list = test.count > 0
+            for entry in range(test.first, test.first + test.count):
+                lookup[listed[entry].code] = listed[entry].branch
+            for i in range(first, stop):
+                if number == 0 or branches[i] == UNDECIDED:
+                    code = column[row_numbers[i]]
+                    branches[i] = lookup[code] if is_list else missing if code == MISSING else below ^ (code > low)
+            for entry in range(test.first, test.first + test.count):
+                lookup[listed[entry].code] = UNDECIDED
+            if number == 0 and fork.arity == 2:  # In registers, which is several times faster.
+                left = right = 0.0
                 for i in range(first, stop):
-                    if branches[i] == UNDECIDED:
-                        branches[i] = lookup[column[row_numbers[i]]]
-                for entry in range(test.first, test.first + test.count):
-                    lookup[listed[entry].code] = UNDECIDED
-            else:
-                for i in range(first, stop):
-                    if branches[i] == UNDECIDED:
-                        code = column[row_numbers[i]]
-                        branches[i] = missing if code == MISSING else below ^ (code > low)
-            if number == 0:
+                    left += weights[i] * (branches[i] == 0)
+                    right += weights[i] * (branches[i] == 1)
+                shares[child], shares[child + 1] = left, right
+            elif number == 0:
                 for i in range(first, stop):
                     if branches[i] != UNDECIDED:
                         shares[u64(child + branches[i])] += weights[i]
@@ -110,7 +112,8 @@ def share_out(
                 new_numbers[u64(ends[to])], new_weights[u64(ends[to])] = row_numbers[i], weights[i]
                 ends[to] += 1
                 continue
-            for to in range(u64(child), u64(child + arity)):
+            for branch in range(arity):
+                to = u64(child + branch)
                 if shares[to] > 0:
                     new_numbers[ends[to]], new_weights[ends[to]] = row_numbers[i], weights[i] * shares[to] / known
                     ends[to] += 1
@@ -135,17 +138,18 @@ def sum_target(
     for node in range(len(starts) - 1):
         first, stop = u64(starts[node]), u64(starts[node + 1])
         origin = target[row_numbers[first]] if first < stop else 0.0
-        weight = squares = 0.0
+        weight = total = squares = 0.0
         for i in range(first, stop):
             value = target[row_numbers[i]]
             if numeric:
                 slots[i], amounts[i] = SUMS, weights[i] * (value - origin)
+                total += amounts[i]
                 squares += amounts[i] * (value - origin)
             else:
                 slots[i], amounts[i] = SUMS + int(value), weights[i]
+                totals[node, slots[i]] += weights[i]
             weight += weights[i]
-            totals[node, slots[i]] += amounts[i]
         totals[node, ROWS], totals[node, WEIGHT] = stop - first, weight
         if numeric and first < stop:
-            shift = totals[node, SUMS] / weight
-            means[node], errors[node] = origin + shift, max(squares - shift * totals[node, SUMS], 0.0)
+            totals[node, SUMS], means[node] = total, origin + total / weight
+            errors[node] = max(squares - total * total / weight, 0.0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treec.learners.arrays import Array, spans, starts_of
+from treec.learners.arrays import Array, join_records, spans, starts_of
 from treec.learners.tally import Tally
 
 UNDECIDED = -1
@@ -47,10 +47,10 @@ NO_SPLITS = Splits(np.zeros(0, TEST), np.zeros(0, LISTED))
 
 
 def chain_splits(parts: Sequence[Splits]) -> Splits:
-    tests = np.concatenate([NO_SPLITS.tests, *(part.tests for part in parts)], dtype=TEST)
+    tests = join_records([part.tests for part in parts], TEST)
     offsets = starts_of(np.array([len(part.listed) for part in parts], np.int64))[:-1]
     tests["first"] += np.repeat(offsets, [len(part.tests) for part in parts])
-    return Splits(tests, np.concatenate([NO_SPLITS.listed, *(part.listed for part in parts)], dtype=LISTED))
+    return Splits(tests, join_records([part.listed for part in parts], LISTED))
 
 
 def merge_splits(parts: Sequence[Splits]) -> Splits:

@@ -25,7 +25,7 @@ class Tally(NamedTuple):
 
     @property
     def lengths(self) -> Array:
-        return np.diff(self.starts)
+        return self.starts[1:] - self.starts[:-1]
 
     @property
     def has_missing(self) -> Array:
