@@ -29,8 +29,8 @@ def need_module(name):
 
 def need_program(name):
     path = shutil.which(name)
-    # A version manager's shim is on the path even where its program is not, and then exits as a shell would.
-    if path is None or subprocess.run([path, "--version"], input=b"", capture_output=True, check=False).returncode == 127:
+    # A version manager's shim is on the path even where its program is not.
+    if path is None or ("shims" in Path(path).parts and subprocess.run([path, "--version"], check=False).returncode):
         unavailable(f"{name} is not installed")
     return path
 

@@ -16,6 +16,7 @@ from treec.audit.rowsets import Rows, Visit, visits
 from treec.audit.search import search_monotony, search_requirement
 from treec.ir import Model, Node, conditions_in
 from treec.ir.phrases import counted, phrase_name
+from treec.ir.validate import expect_models
 
 STRUCTURE = "there is no gap and every branch can be reached"
 NOTE_WORK_A_SECOND = 500_000
@@ -83,6 +84,7 @@ def check(
     `require` is like `age < 18 => "decline"`, and `monotone` like `income:up`. What is not settled within `budget`
     seconds is left undecided.
     """
+    expect_models(model)
     clock, result = Budget(budget), Check(model, shown={feature.name for feature in model.inputs})
     requirements = [read_requirement(text, model) for text in _listed(require)]
     monotonies = [read_monotony(text, model) for text in _listed(monotone)]

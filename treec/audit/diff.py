@@ -15,6 +15,7 @@ from treec.audit.regions import Disagreement, Graphs
 from treec.audit.search import is_close, oddness, predictions, trial_rows
 from treec.ir import ALWAYS, Guard, Label, Leaf, Model, OptionError, Row, Tree, answer
 from treec.ir.phrases import counted, phrase, phrase_value
+from treec.ir.validate import expect_models
 from treec.modelfile.fingerprint import fingerprint
 from treec.tables.options import DEFAULTS, ReadOptions
 
@@ -100,6 +101,7 @@ def diff(
     At most `limit` regions are listed (by default 1,000, or fewer for very long lists of rules), those with the most
     rows of `data` first. Ensembles are only searched.
     """
+    expect_models(old, new)
     if limit is not None and limit < 1:
         raise OptionError(f"the limit is a number of regions from 1, not {limit}")
     aligned = Alignment(old, new)

@@ -15,6 +15,7 @@ from treec.engines.engine import Cells, CodeError, Engine
 from treec.files import PathLike, read_text
 from treec.ir import Answer, Model, OptionError, Row, UnsupportedError, answer, find_leaf
 from treec.ir.phrases import phrase_name, phrase_value
+from treec.ir.validate import expect_models
 from treec.modelfile.fingerprint import fingerprint
 from treec.notices import progress
 from treec.passes.rules import explained
@@ -68,6 +69,7 @@ def verify(
     a file to run instead of fresh code. `database` is a SQLAlchemy URL to run on, where `table` gives the rows.
     `against` is the estimator that the model was converted from, whose own answers are compared too.
     """
+    expect_models(model)
     if table is not None and database is None:
         raise OptionError("table needs a database to find it in")
     if table is not None and data is not None:

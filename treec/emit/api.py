@@ -7,6 +7,7 @@ from typing import Any
 from treec.emit.program import Program
 from treec.emit.targets import find_target
 from treec.ir import Model, OptionError, did_you_mean
+from treec.ir.validate import expect_models
 
 
 def compile(
@@ -27,8 +28,7 @@ def compile(
     probability, `explain` the rule's number and reason, and `raw` gives an ensemble's scores before the link.
     The other `options`, such as `dialect`, belong to the target.
     """
-    if not isinstance(model, Model):
-        raise OptionError(f"expected a treec model, not {type(model).__name__}; use treec.load or treec.convert first")
+    expect_models(model)
     render = find_target(to).render
     options = {name: value for name, value in options.items() if value is not None}
     accepted = list(signature(render).parameters)[1:]

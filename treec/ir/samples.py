@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
-from math import ceil, floor, inf, nextafter
+from math import ceil, floor, inf, isfinite, nextafter
 
 from treec.ir.features import Feature
 from treec.ir.values import Categories, Interval, Numbers, Value, ValueSet
@@ -35,7 +35,7 @@ def unseen(feature: Feature, values: Categories) -> str | int:
 def _candidates(feature: Feature, values: ValueSet) -> Iterator[Value]:
     if isinstance(values, Numbers):
         for interval in values.intervals():
-            yield from _short_numbers(interval)
+            yield from sorted(_near_numbers(interval), key=_digits)
         yield from (*values.cuts[:1], inf)
     elif isinstance(values, Categories) and values.inverted:
         yield from (*feature.levels, unseen(feature, values))
@@ -45,8 +45,13 @@ def _candidates(feature: Feature, values: ValueSet) -> Iterator[Value]:
         yield from (False, True)
 
 
-def _short_numbers(interval: Interval) -> Iterator[float]:
-    """Numbers near the interval's ends, the shortest first. Not all are inside it."""
+def _digits(number: float) -> int:
+    """Up to six digits are all short enough, so that among such numbers the one nearest an end is taken."""
+    return max(len(repr(abs(number))) - 1, 6)
+
+
+def _near_numbers(interval: Interval) -> Iterator[float]:
+    """Numbers at and near the interval's ends. Not all are inside it."""
     low, high = interval
     if low:
         yield from (low.value, float(floor(low.value) + 1))
@@ -54,6 +59,6 @@ def _short_numbers(interval: Interval) -> Iterator[float]:
         yield from (high.value, float(ceil(high.value) - 1))
     if low and high:
         middle = low.value / 2 + high.value / 2
-        yield from (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    yield from (2 * bound.value for bound in interval if bound)
+        yield from (float(f"{middle:.{digits}g}") for digits in (1, 2, 3, 4, 6, 8, 11, 14, 17))
+    yield from (farther for bound in interval if bound if isfinite(farther := 2 * bound.value))
     yield from (0.0, *(bound.value / 2 for bound in interval if bound))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from math import isfinite
 
-from treec.ir.errors import ModelError, UnsupportedError, did_you_mean
+from treec.ir.errors import ModelError, OptionError, UnsupportedError, did_you_mean
 from treec.ir.features import Feature
 from treec.ir.guards import Condition, Guard, conditions_in, guard_depth
 from treec.ir.limits import MAX_GUARD_DEPTH, MAX_NODES
@@ -13,6 +13,15 @@ from treec.ir.nodes import Label, Leaf, bottom_up
 from treec.ir.values import Booleans, Categories, Numbers, ValueSet
 
 SET_TYPES = {"number": Numbers, "category": Categories, "code": Categories, "boolean": Booleans}
+
+
+def expect_models(*given: object) -> None:
+    """For public functions, which are easily handed a path or a fitted estimator."""
+    for model in given:
+        if not isinstance(model, Model):
+            raise OptionError(
+                f"expected a treec model, not {type(model).__name__}; use treec.load or treec.convert first"
+            )
 
 
 def validate(model: Model) -> Model:

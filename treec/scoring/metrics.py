@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from treec.ir import DataError, Feature, Kind, Label, Model, OptionError, format_value
+from treec.ir.validate import expect_models
 from treec.notices import notice
 from treec.scoring import measures
 from treec.scoring.api import reading
@@ -74,6 +75,7 @@ def _shown(value: float | None, form: str = ".4f") -> str:
 
 def evaluate(model: Model, data: Any, target: str | None = None, **options: Any) -> Evaluation:
     """Compare the predictions with the `target` column, by default the one that the model was learned on."""
+    expect_models(model)
     return evaluate_table(model, data, target, *reading(**options))
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 from treec.files import PathLike, write_output
 from treec.ir import DataError, Feature, Label, Model, OptionError, Row, Value, did_you_mean, format_value
 from treec.ir.phrases import phrase_set
+from treec.ir.validate import expect_models
 from treec.view.support import gives_classes
 
 Content = TypeVar("Content", bound=str | bytes)
@@ -38,8 +39,7 @@ def delivered(content: Content, output: PathLike | None) -> Content:
 
 def choose_trees(model: Model, tree: int | None) -> Sequence[int]:
     """The index of the tree that is numbered `tree` from 1, or else of all."""
-    if not isinstance(model, Model):
-        raise OptionError(f"expected a treec model, not {type(model).__name__}; use treec.load or treec.convert first")
+    expect_models(model)
     count = len(model.trees)
     if tree is not None and not 1 <= tree <= count:
         has = "is a single tree" if count == 1 else f"has trees 1 to {count}"
