@@ -2,8 +2,8 @@
 
 Each time covers everything from the fitted object to the text, as CPU time in this process. The models are fitted on
 the flights table, with categories as codes. treec and m2cgen take turns, and the best of three counts; orbital and
-sqlgbm take many seconds, so they run once. orbital runs with its defaults and sqlgbm with `fast_sigmoid` off, so that
-it too gives exact probabilities. The last table runs in a process of its own, to measure its peak memory.
+sqlgbm take many seconds, so they run once. The peers run with their defaults, and classifiers are
+compiled with probabilities. The first table runs in a process of its own, to measure its peak memory.
 
 The peers are installed with: pip install m2cgen orbital sqlgbm
 """
@@ -41,7 +41,7 @@ def with_orbital(case: models.Case) -> str:
 def with_sqlgbm(case: models.Case) -> str:
     from sqlgbm import SQLGBM
 
-    return SQLGBM(case.fitted).generate_query("flights", output_type="probability", fast_sigmoid=False)
+    return SQLGBM(case.fitted, case.features.head()).generate_query("flights", output_type="probability")
 
 
 def python_rows(cases: list[models.Case]) -> Iterator[list[object]]:
@@ -64,8 +64,9 @@ def sql_rows(cases: list[models.Case]) -> Iterator[list[object]]:
 def scale_rows(trees: int) -> list[list[object]]:
     from sklearn.ensemble import ExtraTreesRegressor
 
-    table = data.random_floats(5_000)
-    fitted = ExtraTreesRegressor(trees, max_depth=8, max_features=3, random_state=0).fit(table.features, table.number)
+    table = data.random_floats(20_000)
+    fitted = ExtraTreesRegressor(trees, max_depth=8, max_features=1, random_state=0)
+    fitted.fit(table.features.rank(), table.number)  # Ranks fill the trees evenly.
     nodes = sum(tree.tree_.node_count for tree in fitted.estimators_)
     rows: list[list[object]] = []
     for target in ("python", "sql", "bash"):
@@ -82,14 +83,15 @@ def in_fresh_process(trees: int) -> list[list[object]]:
 
 
 def main() -> None:
+    # First, as a new process starts from its parent's peak.
+    header = ["Trees of depth 8", "Nodes", "Target", "Seconds", "Peak MB so far"]
+    print_table("Size", header, (row for trees in (100, 1000) for row in in_fresh_process(trees)))
     sys.setrecursionlimit(100_000)  # The peers recurse on the number of trees.
     tasks: tuple[models.Task, ...] = ("classes", "regression")
     cases = [models.fit("flights", kind, task) for kind in (FOREST, LIGHTGBM, XGBOOST) for task in tasks]
     print_table("Fitted model to Python", ["Model", "Task", "treec, s", "m2cgen, s", "Ratio"], python_rows(cases))
     classifiers = [case for case in cases if case.task == "classes"]
     print_table("Fitted model to SQL", ["Model", "Peer", "treec, s", "Peer, s", "Ratio"], sql_rows(classifiers))
-    header = ["Trees of depth 8", "Nodes", "Target", "Seconds", "Peak MB so far"]
-    print_table("Size", header, (row for trees in (100, 1000) for row in in_fresh_process(trees)))
 
 
 if __name__ == "__main__":

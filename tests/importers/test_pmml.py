@@ -198,6 +198,8 @@ GAPPY = tree(node(0, "<True/>", node(1, X_LOW)))
     ("text", "named"),
     [
         (document("<NeuralNetwork/>"), "line 9: <NeuralNetwork>"),
+        (document('<RegressionModel functionName="regression"/>'), "<RegressionModel>"),
+        (document(stump(X_LOW, attributes='missingValueStrategy="aggregateNodes"')), "aggregateNodes"),
         (document(tree(node(1, "<True/><Regression/>"))), "<Regression>"),
         (document(stump(X_LOW, attributes='isScorable="false"')), "isScorable"),
         (document(stump(X_LOW, attributes='x-novelty="1"')), "x-novelty"),

@@ -1,12 +1,17 @@
 """Imported models give their source's answers in Python, SQL and Bash."""
 
+import sqlite3
+from contextlib import closing
+
 import lightgbm as lgb
+import pandas as pd
 import pytest
 import xgboost as xgb
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 import treec
 from tests.importers.fitting import NUMBERS, TEXTS, table, target
@@ -45,3 +50,21 @@ def test_files(name):
     folder = need_reference(f"models/{name}")
     model = treec.load(next(folder.glob("model.*")))
     assert_all_ran_and_agree(treec.verify(model, folder / "input.csv", targets=TARGETS))
+
+
+def test_a_thousand_trees_give_one_query_and_one_module():
+    rows = table(missing=False)
+    fitted = xgb.XGBClassifier(n_estimators=1000, max_depth=1, n_jobs=1).fit(rows, target("binary"))
+    model, module = treec.convert(fitted), {}
+    exec(treec.compile(model, "python"), module)
+    assert module["predict_many"](list(rows.itertuples(index=False))) == fitted.predict(rows).tolist()
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("people", database, index=False)
+        scored = pd.read_sql(treec.compile(model, "sql", table="people"), database)
+    assert scored.prediction.tolist() == fitted.predict(rows).tolist()
+
+
+def test_a_chain_200_deep():
+    fitted = DecisionTreeClassifier().fit([[float(x)] for x in range(201)], [x % 2 for x in range(201)])
+    assert fitted.get_depth() == 200
+    assert_all_ran_and_agree(treec.verify(treec.convert(fitted), against=fitted, targets=TARGETS))

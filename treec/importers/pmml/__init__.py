@@ -20,7 +20,8 @@ def read_pmml(content: bytes) -> Model:
         raise ModelError(f"this XML is not PMML: it starts with <{document.tag}>")
     if not document["version"].startswith(("3", "4")):
         raise document.unsupported(f"version {document['version']}")
-    document.allow(("DataDictionary", "TransformationDictionary", *MODELS))
+    # A regression is read only as the last link of a chain.
+    document.allow(("DataDictionary", "TransformationDictionary", *MODELS.keys() - {"RegressionModel"}))
     try:
         return _read_model(document, document.one(MODELS, "model"))
     except RecursionError:  # Each kind of nesting has its own limit, but they can be stacked.
