@@ -7,6 +7,7 @@ shown apart. Memory is the peak that numpy allocates, over the size of the table
 """
 
 import logging
+import os
 import subprocess
 import sys
 import time
@@ -90,7 +91,9 @@ def start_up():
     with TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "treec", "learn", "examples/iris.csv", "--target", "species"]
         command += ["-o", f"{folder}/iris.json"]
-        runs = {"learn": lambda: subprocess.run(command, check=True, capture_output=True)}
+        # The first round compiles the bytecode.
+        environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
+        runs = {"learn": lambda: subprocess.run(command, check=True, capture_output=True, env=environment)}
         return race(runs, clock=time.perf_counter)["learn"]
 
 

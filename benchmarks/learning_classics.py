@@ -2,7 +2,8 @@
 
 The peers' tables are read before their clocks start; treec's time includes coding the DataFrame. Weka reports the time
 itself, by the wall clock. Each program keeps its default settings. The forests have 10 trees of unlimited depth, with
-the same share of features and an out-of-bag score. A peer that runs past a minute is stopped, and its ratio is a lower bound.
+the same share of features and an out-of-bag score.
+A peer that runs past a minute is stopped, and its ratio is a lower bound.
 
 To install the peers on Debian: `apt install weka r-cran-party r-cran-rpart`, and `pip install ydf`.
 """

@@ -60,6 +60,16 @@ def test_the_default_finds_nothing_in_noise_and_says_so():
     assert model.training.scores["cv_accuracy"] < 0.55
 
 
+def test_the_default_is_not_taken_in_by_many_categories():
+    rng = np.random.default_rng(0)
+    x = rng.random(800)
+    table = pd.DataFrame(
+        {"noise": rng.integers(150, size=800).astype(str), "x": x, "y": rng.random(800) < 0.3 + 0.4 * x}
+    )
+    assert treec.learn(table, "y", prune="none", max_depth=1).inputs[0].name == "noise"
+    assert [feature.name for feature in treec.learn(table, "y").inputs] == ["x"]
+
+
 def test_the_default_sees_a_rare_class_that_no_leaf_predicts():
     rng = np.random.default_rng(0)
     x = rng.random(5000)

@@ -10,6 +10,7 @@ import treec
 from tests.learners.samples import mixed_table, outline, with_target
 from tests.support import need_module, need_program, run_treec
 from treec import ir
+from treec.engines.sessions import local_spark
 from treec.learners import remote
 
 duckdb = need_module("duckdb")
@@ -18,7 +19,7 @@ TABLE = mixed_table()
 LEVELS = ["Red", "a\\b {x}", "blue ", "it's", "red", "绿"]
 CASES = [
     ("two", {}),
-    ("amount", {}),
+    ("amount", {"folds": 3}),
     ("three", {"prune": "none", "max_depth": 5, "criterion": "entropy", "categorical": ['st"ep']}),
     ("three", {"max_depth": 3, "class_weight": "balanced", "weights": "w", "folds": "fold", "missing": "majority"}),
     ("amount", {"cp": 0.02, "folds": 4, "seed": 3, "ordered": {"colour": LEVELS}, "weights": "w"}),
@@ -104,11 +105,10 @@ def test_refusals(options, message):
 
 def test_spark():
     need_program("java")
-    builder = need_module("pyspark.sql").SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
-    builder = builder.config("spark.driver.bindAddress", "127.0.0.1").config("spark.driver.host", "127.0.0.1")
-    spark = builder.config("spark.sql.shuffle.partitions", "2").getOrCreate()
+    need_module("pyspark")
+    spark = local_spark()
     for target, options in [
-        ("three", {"max_depth": 3}),
+        ("three", {"max_depth": 2, "folds": 2}),
         ("amount", {"max_depth": 2, "folds": 3, "max_distinct": 1000}),
     ]:
         table = table_for(target, options)

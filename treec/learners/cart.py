@@ -20,7 +20,7 @@ FREE_CATEGORIES = 8
 """By chance, the best subset of so many categories gains about as much as the best threshold on a number."""
 
 
-def choose_cart(options: Options, random: np.random.Generator, level: Level, nodes: Array) -> Splits:
+def choose_cart(options: Options, random: np.random.Generator, level: Level, nodes: Array, for_a_fold: bool) -> Splits:
     search = new_search(level, options)
     features = range(len(level.columns))
     if options.feature_choice == "random":
@@ -31,7 +31,7 @@ def choose_cart(options: Options, random: np.random.Generator, level: Level, nod
         offer_features(search, level, options, ((feature, nodes) for feature in features))
     if options.missing == "surrogates":
         assert isinstance(level, Rows)
-        return with_surrogates(level, search.splits())
+        return with_surrogates(level, search.splits(), for_a_fold)
     return search.splits()
 
 

@@ -58,7 +58,7 @@ def _rank_by_pairs(found: Array, first: u64, count: u64, places: Array) -> u64:
     if _ones(taken) < count:
         for i in range(count):
             places[i] = _ones(taken & ((u64(1) << u64(places[i])) - u64(1)))
-    return _ones(taken)
+    return u64(_ones(taken))
 
 
 @kernel(_nrt=False)

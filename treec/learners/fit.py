@@ -46,7 +46,7 @@ def grow_trees(
     on_level: Callable[[], None] = lambda: None,
 ) -> Grove:
     rules: dict[str, Callable[..., Splits]] = {
-        "cart": choose_cart,
+        "cart": partial(choose_cart, for_a_fold=first_tree > 0),
         "forest": choose_in_forest,
         "id3": choose_id3,
         "c45": partial(choose_c45, rows=roots[0].summary.totals[0, ROWS]),
@@ -64,10 +64,10 @@ def grow_one(root: Sequence[Level], options: Options) -> Fit:
     return Fit([(grown[0], 0)], (), {})
 
 
-def in_batches(trees: int, rows: int) -> list[range]:
+def in_batches(trees: range, rows: int) -> list[range]:
     """The batches do not depend on the number of threads, and so neither do the random choices."""
     size = min(max(ROWS_AT_ONCE // rows, 1), 50)
-    return [range(first, min(first + size, trees)) for first in range(0, trees, size)]
+    return [trees[first : first + size] for first in range(0, len(trees), size)]
 
 
 class _CancelledError(Exception):

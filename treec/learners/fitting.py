@@ -42,7 +42,10 @@ class FoldedRows:
 
     @property
     def batches(self) -> Sequence[range]:
-        return in_batches(1 + self._folds.max(), len(self.data))
+        trees = range(1 + self._folds.max())
+        if self.options.missing == "surrogates":  # The folds' trees can do without most of them.
+            return [trees[:1], *in_batches(trees[1:], len(self.data))]
+        return in_batches(trees, len(self.data))
 
     def _left_out(self, tree: int) -> Array:
         return self._folds == (tree or -1)  # type: ignore[no-any-return]

@@ -27,7 +27,7 @@ def fit_forest(data: Dataset, options: Options) -> Fit:
         rows, leaves = grove.find_leaves(Rows.roots(data, options, [np.flatnonzero(times == 0) for times in draws]))
         return grove, rows, leaves.astype(np.int32)
 
-    batches = run_batches(grow_batch, in_batches(options.trees, len(data)), options)
+    batches = run_batches(grow_batch, in_batches(range(options.trees), len(data)), options)
     sums, votes = np.zeros((max(len(data.classes), 1), len(data))), np.zeros(len(data))
     for grove, rows, leaves in batches:
         votes += np.bincount(rows, minlength=len(data))

@@ -1,7 +1,8 @@
 """The one grower. It grows several trees at once, a level at a time, and leaves each choice of split to a rule."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,17 +24,23 @@ def risks_of(summary: Summary, options: Options) -> Array:
     return summary.losses
 
 
-def grow(
-    roots: Sequence[Level],
-    rule: Rule,
-    options: Options,
-    price: float = 0.0,
-    on_level: Callable[[], None] = lambda: None,
-) -> Grove:
+def grow(roots: Sequence[Level], rule: Rule, options: Options, price: float, on_level: Callable[[], None]) -> Grove:
     """`price` times a tree's weight is what pruning will charge for a split; nodes that cannot pay are not grown."""
+    root_count = sum(len(level.summary.totals) for level in roots)
+    parts = list(zip(*_grow_levels(roots, rule, options, price, on_level), strict=True))
+    # Each part is let go once it is joined, so that a huge tree is not in memory twice.
+    forks, splits = join_records(parts.pop(0), FORK), chain_splits(parts.pop(0))
+    summary = Summary(*(np.concatenate(parts.pop(0)) for _ in Summary._fields))
+    forks["first_child"] = root_count + starts_of(forks["arity"])[:-1]
+    forks["first_test"] = starts_of(forks["tests"])[:-1]
+    return Grove(root_count, forks, splits, place_thresholds(splits.tests, roots[0].columns, options), summary)
+
+
+def _grow_levels(
+    roots: Sequence[Level], rule: Rule, options: Options, price: float, on_level: Callable[[], None]
+) -> Iterator[tuple[Any, ...]]:
+    """Each level's forks, its splits and the parts of its summary, breadth first."""
     queue = deque((level, 0, price * level.summary.weights, risks_of(level.summary, options)) for level in roots)
-    columns, root_count = roots[0].columns, sum(len(level.summary.totals) for level in roots)
-    summaries, all_forks, all_splits = [], [], []
     while queue:
         level, depth, charges, ceilings = queue.popleft()
         splittable = (ceilings > charges) & _large_enough(level.summary, options) & (depth != options.max_depth)
@@ -46,18 +53,8 @@ def grow(
             risks = risks_of(children.summary, options)
             these = slice(first, first := first + len(risks))
             queue.append((children, depth + 1, charges[these], np.minimum(risks, inherited[these])))
-        summaries.append(level.summary)
-        all_forks.append(forks)
-        all_splits.append(splits)
         on_level()
-    forks = join_records(all_forks, FORK)
-    forks["first_child"], forks["first_test"] = (
-        root_count + starts_of(forks["arity"])[:-1],
-        starts_of(forks["tests"])[:-1],
-    )
-    splits = chain_splits(all_splits)
-    summary = Summary(*map(np.concatenate, zip(*summaries, strict=True)))
-    return Grove(root_count, forks, splits, place_thresholds(splits.tests, columns, options), summary)
+        yield forks, splits, *level.summary
 
 
 def _large_enough(summary: Summary, options: Options) -> Array:

@@ -225,6 +225,8 @@ class FoldedRemote:
         """Tree 0, and a tree for each fold that has rows. Each has the number of the fold that it leaves out."""
         keys, sums = _sums_sql(self.table, 2)
         result = self._group(self.table.rows, f"{keys}fold", sums)
+        if not len(result):
+            raise DataError(f"{self.table.database.name}: every row's weight is zero")
         folds, groups = np.unique(result["fold"].to_numpy(), return_inverse=True)
         by_fold = _sums_by(groups, len(folds), result, self.table)
         trees = [0, *folds.tolist()] if len(folds) > 1 else [0]

@@ -42,7 +42,8 @@ class RemoteColumn:
         """For values as `grouped` gives them."""
         if self.is_text or self.column.levels:
             kind = object if self.is_text else np.float64
-            return np.add(pd.Index(self.column.levels, dtype=kind).get_indexer(pd.Index(values, dtype=kind)), 1)
+            found: Array = pd.Index(self.column.levels, dtype=kind).get_indexer(pd.Index(values, dtype=kind))
+            return found + 1
         assert self.column.scale
         return np.where(np.isnan(values), MISSING, np.searchsorted(self.column.scale(), values) + 1)
 

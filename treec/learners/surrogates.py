@@ -16,8 +16,13 @@ LEFT, RIGHT = SUMS, SUMS + 1
 """In a tally against a split, the weight that it sends each way. `WEIGHT` counts the rows that it places."""
 
 
-def with_surrogates(level: Rows, splits: Splits) -> Splits:
-    nodes, own_features = splits.tests["node"].astype(np.int64), splits.tests["feature"]
+def with_surrogates(level: Rows, splits: Splits, for_a_fold: bool) -> Splits:
+    """A fold's tree meets only this table's rows, so it needs none for a threshold on a column with no gaps."""
+    needy = np.array([not for_a_fold or column.has_missing or not column.scale for column in level.columns])
+    tests = splits.tests[needy[splits.tests["feature"]]]
+    if not len(tests):
+        return splits
+    nodes, own_features = tests["node"].astype(np.int64), tests["feature"]
     branches, _ = level.route(make_forks(splits, len(level.starts) - 1), splits)
     placed = (branches != UNDECIDED).astype(np.float64)
     slots, amounts = SUMS + np.maximum(branches, 0), level.weights * placed

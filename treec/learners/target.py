@@ -53,7 +53,7 @@ def class_weights(requested: Any, classes: tuple[Label, ...], totals: Array) -> 
     if requested is None:
         return np.ones(len(classes))
     if isinstance(requested, str) and requested == "balanced":
-        balanced: Array = totals.sum() / (np.count_nonzero(totals) * np.where(totals > 0, totals, 1))
+        balanced: Array = totals.sum() / (max(np.count_nonzero(totals), 1) * np.where(totals > 0, totals, 1))
         return balanced
     if not isinstance(requested, Mapping):
         raise OptionError(f"class_weight must be 'balanced' or a weight for each class, not {requested!r}")
