@@ -14,6 +14,7 @@ from tests.learners.samples import mixed_table, outline, with_target
 from tests.support import need_module
 from treec import ir
 from treec.learners.options import check_options, settle
+from treec.learners.ranking import rank_numbers
 from treec.learners.reading import read_datasets
 from treec.learners.rows import Rows
 from treec.modelfile import encode_model
@@ -36,6 +37,14 @@ def test_tallies_match_a_group_by(values):
         assert tally.codes[entries].tolist() == expected.index.tolist()
         assert tally.table[entries, 2:].tolist() == expected.to_numpy().tolist()
         assert tally.table[entries, 0].sum() == len(rows)
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(st.lists(st.floats() | st.integers(-9, 9).map(lambda step: 1 + step * 2**-52), min_size=1, max_size=40))
+def test_codes_are_ranks(numbers):
+    distinct = sorted({number for number in numbers if number == number})
+    codes, count, _ = rank_numbers(np.array(numbers))
+    assert (codes.tolist(), count) == ([distinct.index(n) + 1 if n == n else 0 for n in numbers], len(distinct))
 
 
 def loss_of(y, weights, criterion):

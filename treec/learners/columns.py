@@ -13,8 +13,8 @@ import pandas as pd
 
 from treec.ir import DataError, Feature, Kind, did_you_mean, format_value
 from treec.ir.features import MISSING_NUMBER_TEXTS
-from treec.jit import kernel
 from treec.learners.arrays import Array
+from treec.learners.ranking import rank_numbers
 from treec.learners.tally import MISSING
 
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
@@ -86,32 +86,9 @@ def _in_order(feature: Feature, values: list[Any], order: Sequence[Any]) -> list
 
 
 def _encode_numbers(name: str, numbers: Array) -> tuple[Column, Array]:
-    sample = numbers[:: len(numbers) // 2000 + 1]
-    if len(pd.unique(sample)) < 0.7 * len(sample):  # Hashing beats sorting where values repeat.
-        found, distinct = pd.factorize(numbers)
-        order = np.argsort(distinct)
-        ranks = np.zeros(len(order) + 1, np.uint32)
-        ranks[order] = np.arange(1, len(order) + 1)
-        codes, size = ranks[found], len(order) + 1
-        scale = distinct[order].copy
-    else:
-        given, numbers = numbers, np.array(numbers)
-        missing = np.isnan(numbers)  # A NaN would turn numpy's vectorised sort off.
-        known = np.flatnonzero(~missing) if missing.any() else None
-        rows = np.argsort(numbers) if known is None else known[np.argsort(numbers[known])]
-        codes = np.zeros(len(numbers), np.uint32)
-        size = _number_in_order(numbers, rows, codes) + 1
-        scale = partial(_distinct, given)
-    return Column(Feature(name, "number"), size, not codes.all(), scale=scale), codes
-
-
-@kernel(_nrt=False)
-def _number_in_order(numbers: Array, ascending_rows: Array, codes: Array) -> int:
-    code, last = 0, np.nan
-    for row in ascending_rows:
-        code += numbers[row] != last
-        codes[row], last = code, numbers[row]
-    return code
+    codes, count, distinct = rank_numbers(numbers)
+    scale = partial(_distinct, numbers) if distinct is None else distinct.copy
+    return Column(Feature(name, "number"), count + 1, not codes.all(), scale=scale), codes
 
 
 def _distinct(numbers: Array) -> Array:
