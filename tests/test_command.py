@@ -1,11 +1,13 @@
 """What every command promises: one clear message, and no file harmed."""
 
+import importlib
 import os
 import subprocess
 import sys
 
 import pytest
 
+import treec
 from tests.support import EXAMPLES, run_treec
 from treec.files import open_output
 
@@ -65,3 +67,12 @@ def test_output_that_cannot_be_written_leaves_no_traceback(command, sink, status
     os.close(stream)
     assert done.returncode == status
     assert message in done.stderr and len(done.stderr.splitlines()) == bool(message)
+
+
+@pytest.mark.parametrize("limit", ["treec.ir.validate.MAX_NODES", "treec.modelfile.encode.MAX_FILE_BYTES"])
+def test_a_model_too_large_to_open_again_is_not_saved(tmp_path, monkeypatch, limit):
+    model, (module, _, name) = treec.load(QUARANTINE), limit.rpartition(".")
+    monkeypatch.setattr(importlib.import_module(module), name, 2)
+    with pytest.raises(treec.UnsupportedError, match="the limit"):
+        model.save(tmp_path / "model.json")
+    assert not list(tmp_path.iterdir())

@@ -16,7 +16,6 @@ from treec.ir import (
     Leaf,
     Model,
     Node,
-    Or,
     Row,
     Subtree,
     all_of,
@@ -26,7 +25,7 @@ from treec.ir import (
     top_down,
     when_false,
 )
-from treec.ir.boxes import Box, box_guard, narrow, restrict
+from treec.ir.boxes import Box, box_guard, narrow, restrict, strongest
 from treec.passes.graph import Interner, rebuild_with_forks, sides
 
 PATHS_A_NODE = 20
@@ -101,7 +100,7 @@ class Graphs:
             return box_guard(box), False
         while len(left := narrow(box, restrict(And(tuple(choices)), box))) < len(choices):
             choices = left
-        return all_of([box_guard(box), *_strongest(left)]), True
+        return all_of([box_guard(box), *strongest(left)]), True
 
     def _solve(self) -> Iterator[Disagreement]:
         """Ask for a row whose two paths never meet, rule out that pair of paths, and ask again."""
@@ -141,23 +140,3 @@ def _reaching(root: Subtree, tests: dict[Node, int], circuit: Circuit) -> dict[S
             for child, side in zip(node.children, (tests[node], -tests[node]), strict=True):
                 ways.setdefault(child, []).append(circuit.all([reached[node], side]))
     return reached
-
-
-def _strongest(choices: list[Guard]) -> list[Guard]:
-    """The `or`s that no other implies."""
-    kept: list[Guard] = []
-    for choice in choices:
-        if not any(_implies(other, choice) for other in kept):
-            kept = [other for other in kept if not _implies(choice, other)] + [choice]
-    return kept
-
-
-def _implies(first: Guard, second: Guard) -> bool:
-    """True only if it plainly does."""
-    if isinstance(first, Or):
-        return all(_implies(part, second) for part in first.parts)
-    if isinstance(second, Or):
-        return any(_implies(first, part) for part in second.parts)
-    if isinstance(first, Condition) and isinstance(second, Condition):
-        return first.feature == second.feature and first.values <= second.values
-    return first == second

@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterator
 from typing import Literal
 
-from treec.ir import Guard, Leaf, Node, Subtree, bottom_up, conditions_in
+from treec.ir import Guard, Leaf, Node, Subtree, bottom_up, conditions_in, count_paths
 from treec.ir.boxes import too_many_rules
-from treec.ir.limits import MAX_NODES
+from treec.ir.limits import MAX_RULES
 from treec.ir.nodes import count_uses
 
 Step = (
@@ -23,9 +23,7 @@ PART_OVERHEAD = 3
 def outline(root: Subtree, parts: Container[Node] = ()) -> Iterator[Step]:
     """The steps of a tree. A node in `parts` is only referred to; any other shared node is written each time."""
     stack: list[Step | tuple[Literal["subtree"], int, Subtree]] = [("subtree", 0, root)]
-    for _ in range(4 * MAX_NODES):
-        if not stack:
-            return
+    while stack:
         step = stack.pop()
         if step[0] != "subtree":
             yield step
@@ -47,7 +45,12 @@ def outline(root: Subtree, parts: Container[Node] = ()) -> Iterator[Step]:
                 stack += (("subtree", depth + 1, branch.child), ("elif", depth, branch.guard))
             stack.pop()
             yield "if", depth, branches[0].guard
-    raise too_many_rules()
+
+
+def expect_writable(root: Subtree) -> None:
+    """For a target with no functions, which must write a shared node out for each path to it."""
+    if (paths := count_paths(root)) > MAX_RULES and paths > len(bottom_up(root)):
+        raise too_many_rules()
 
 
 def shared_parts(root: Subtree) -> list[Node]:

@@ -1,7 +1,7 @@
 """Boxes: what a path knows about a row, as one set of values for each feature that it has tested."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from treec.ir.errors import UnsupportedError
@@ -70,6 +70,25 @@ def _without_idle_cuts(values: Numbers, known: Numbers) -> Numbers:
             live.append(stretch)
     cuts = tuple(values.cuts[left] for left, right in pairwise(live) if (right - left) % 2)
     return Numbers(values.missing, values.lowest != live[0] % 2, cuts)
+
+
+def strongest(choices: Iterable[Guard], kept: Sequence[Guard] = ()) -> list[Guard]:
+    """Those of the `or`s that no other implies, given some that are already known not to imply each other."""
+    for choice in choices:
+        if not any(_implies(other, choice) for other in kept):
+            kept = [other for other in kept if not _implies(choice, other)] + [choice]
+    return list(kept)
+
+
+def _implies(first: Guard, second: Guard) -> bool:
+    """True only if it plainly does."""
+    if isinstance(first, Or):
+        return all(_implies(part, second) for part in first.parts)
+    if isinstance(second, Or):
+        return any(_implies(first, part) for part in second.parts)
+    if isinstance(first, Condition) and isinstance(second, Condition):
+        return first.feature == second.feature and first.values <= second.values
+    return first == second
 
 
 def chains(guard: Guard) -> Iterator[Box]:

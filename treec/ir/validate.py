@@ -24,6 +24,11 @@ def expect_models(*given: object) -> None:
             )
 
 
+def expect_few_nodes(count: int) -> None:
+    if count > MAX_NODES:
+        raise UnsupportedError(f"the model has more than {MAX_NODES:,} nodes, which is the limit")
+
+
 def validate(model: Model) -> Model:
     """Return the model if it is well formed."""
     features = _features_by_name(model.features)
@@ -36,8 +41,7 @@ def validate(model: Model) -> Model:
     for number, tree in enumerate(model.trees, 1):
         subtrees = bottom_up(tree.root)
         nodes += len(subtrees)
-        if nodes > MAX_NODES:
-            raise UnsupportedError(f"the model has more than {MAX_NODES:,} nodes, which is the limit")
+        expect_few_nodes(nodes)
         leaf_classes = classes if model.ensemble is None or tree.output is None else frozenset()
         try:
             for subtree in subtrees:

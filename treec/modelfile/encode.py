@@ -16,9 +16,12 @@ from treec.ir import (
     Not,
     Numbers,
     Tree,
+    UnsupportedError,
     ValueSet,
     top_down,
 )
+from treec.ir.limits import MAX_FILE_BYTES
+from treec.ir.validate import expect_few_nodes
 from treec.modelfile.schema import (
     VERSION,
     BranchRecord,
@@ -31,6 +34,15 @@ from treec.modelfile.schema import (
 
 
 def encode_model(model: Model) -> bytes:
+    """Refuses a model that is past the limits for reading, so that every saved file opens."""
+    expect_few_nodes(sum(len(top_down(tree.root)) for tree in model.trees))
+    content = _encode(model)
+    if len(content) > MAX_FILE_BYTES:
+        raise UnsupportedError(f"the model takes more than {MAX_FILE_BYTES // 10**6} MB, which is the limit for a file")
+    return content
+
+
+def _encode(model: Model) -> bytes:
     record = ModelRecord(
         format="treec",
         version=VERSION,

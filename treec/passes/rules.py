@@ -1,6 +1,6 @@
 """Rules: the path to each leaf as one guard."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import count
 
 from msgspec import Struct
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from treec.ir import (
     NEVER,
+    And,
     Categories,
     Condition,
     Guard,
@@ -25,7 +26,7 @@ from treec.ir import (
     count_paths,
     when_false,
 )
-from treec.ir.boxes import Box, box_guard, chains, narrow, restrict, too_many_rules
+from treec.ir.boxes import Box, box_guard, chains, narrow, restrict, strongest, too_many_rules
 from treec.ir.limits import MAX_RULES
 from treec.ir.phrases import phrase, phrase_value
 from treec.passes.total import UNANSWERED, totalize
@@ -70,13 +71,13 @@ class Path(Struct):
 
     def taking(self, guard: Guard) -> "Path":
         box = dict(self.box)
-        return Path(box, [*self.choices, *narrow(box, restrict(guard, box))], self.stands_alone)
+        return Path(box, strongest(narrow(box, restrict(guard, box)), self.choices), self.stands_alone)
 
     def passing(self, guard: Guard, keep_choices: bool) -> "Path | None":
         """The path of the rows on which the guard is false, or `None` where saying so costs too much."""
         if self.stands_alone:
             passed = self.taking(when_false(guard))
-            adds_choices = passed.choices[len(self.choices) :] not in ([], [NEVER])
+            adds_choices = any(choice != NEVER and choice not in self.choices for choice in passed.choices)
             if (keep_choices or not adds_choices) and passed.size() <= MAX_RULE_SIZE:
                 return passed
         return None
@@ -141,6 +142,7 @@ def explained(model: Model) -> Subtree:
     if model.ensemble is not None:
         raise UnsupportedError("only a single tree has a rule for each answer, and this model is an ensemble")
     rules = iter(rules_of(model))
+    valid = {Condition(feature.name, ~feature.unknown_values) for feature in model.features}
     visited: list[Subtree] = []
     stack = [model.root]
     while stack:
@@ -150,8 +152,7 @@ def explained(model: Model) -> Subtree:
             stack += reversed(subtree.children)
         elif subtree.reason is None:
             rule = next(rules)
-            text = phrase(rule.guard) if rule.stands_alone else f"no earlier rule applies, and {phrase(rule.guard)}"
-            subtree = replace(subtree, reason=Reason(rule.number, text))
+            subtree = replace(subtree, reason=_reason(rule, valid))
         visited.append(subtree)
     built: list[Subtree] = []
     for subtree in reversed(visited):
@@ -159,6 +160,13 @@ def explained(model: Model) -> Subtree:
             subtree.with_children([built.pop() for _ in subtree.children]) if isinstance(subtree, Node) else subtree
         )
     return built[0]
+
+
+def _reason(rule: Rule, valid: Container[Guard]) -> Reason:
+    """That an input is `valid` is no reason for an answer, unless there is no other."""
+    parts = rule.guard.parts if isinstance(rule.guard, And) else (rule.guard,)
+    text = phrase(all_of([part for part in parts if part not in valid] or parts))
+    return Reason(rule.number, text if rule.stands_alone else f"no earlier rule applies, and {text}")
 
 
 def _explained_refusal(unknown: Guard | None) -> Leaf:

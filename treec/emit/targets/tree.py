@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from treec.dsl.inputs import KINDS
+from treec.emit.outline import expect_writable
 from treec.emit.program import Program
 from treec.emit.statements import Syntax, statements
 from treec.emit.templates import fill
@@ -14,10 +15,7 @@ from treec.ir import (
     OptionError,
     Subtree,
     UnsupportedError,
-    count_paths,
 )
-from treec.ir.boxes import too_many_rules
-from treec.ir.limits import MAX_RULES
 from treec.ir.phrases import phrase, phrase_name, phrase_set, phrase_value, printable
 
 SUFFIX = ".tree"
@@ -36,8 +34,7 @@ def render(program: Program) -> str:
         # The total tree says for itself where there is no answer, so its inputs need refuse nothing.
         features = tuple(Feature(feature.name, feature.kind) for feature in model.features)
         root = replace(program, proba=bool(model.classes)).trees()[0].root
-    if count_paths(root) > MAX_RULES:
-        raise too_many_rules()
+    expect_writable(root)
     return fill(
         "tree.jinja",
         description=[printable(line) for line in model.description.splitlines()],
