@@ -116,6 +116,11 @@ def test_identifiers_and_dates_are_left_out(caplog):
     assert [feature.name for feature in treec.learn(table, "two", features=["name"]).features] == ["name"]
 
 
+def test_numbers_left_as_text_are_pointed_out(caplog):
+    treec.learn(TABLE.assign(score=["1", "10", "?", "2"] * 25), "two")
+    assert "'score' holds numbers and '?' as text" in caplog.text
+
+
 def test_rows_with_no_target_are_dropped_and_counted(caplog):
     model = treec.learn(TABLE.assign(two=TABLE["two"].mask(TABLE.index < 3)), "two")
     assert model.training.rows == 97

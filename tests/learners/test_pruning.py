@@ -10,6 +10,7 @@ import treec
 from tests.learners.samples import mixed_table, outline, with_target
 from tests.support import EXAMPLES, run_treec
 from treec import ir
+from treec.cli.learn import command as learn_command
 
 CLASSES, AMOUNTS = (with_target(mixed_table(), target) for target in ("three", "amount"))
 
@@ -121,6 +122,14 @@ def test_out_of_bag_score_is_near_the_score_on_new_rows():
     new = with_target(mixed_table(2000, seed=1), "amount")
     assert forest.training.scores["oob_rmse"] == pytest.approx(treec.evaluate(forest, new).rmse, rel=0.1)
     assert treec.evaluate(forest, new).rmse < treec.evaluate(treec.learn(AMOUNTS, "amount"), new).rmse
+
+
+def test_a_model_too_large_for_a_file_is_not_written(monkeypatch, tmp_path):
+    monkeypatch.setattr("treec.learners.assembly.MAX_NODES", 20)
+    arguments = [EXAMPLES / "iris.csv", "--target", "species", "--algorithm", "forest", "-o", tmp_path / "m.json"]
+    with pytest.raises(treec.UnsupportedError, match="holds at most 20; raise min_leaf"):
+        learn_command(list(map(str, arguments)), standalone_mode=False)
+    assert not list(tmp_path.iterdir())
 
 
 def test_what_cannot_be_pruned():

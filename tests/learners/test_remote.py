@@ -109,7 +109,7 @@ def test_spark():
     spark = local_spark()
     for target, options in [
         ("three", {"max_depth": 2, "folds": 2}),
-        ("amount", {"max_depth": 2, "folds": 3, "max_distinct": 1000}),
+        ("amount", {"max_depth": 2, "folds": 3}),
     ]:
         table = table_for(target, options)
         frame = spark.createDataFrame(pa.table(table))

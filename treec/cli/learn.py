@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -112,7 +113,7 @@ def command(
     from treec.modelfile import encode_model
     from treec.tables.source import counted
 
-    model = learn_from(data, target, options, read_options)
+    model = learn_from(data, target, replace(options, for_a_file=True), read_options)
     write_output(output, encode_model(model))
     assert model.training
     notice(f"learned {describe_size(model)} from {counted(model.training.rows, 'row')}")

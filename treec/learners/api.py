@@ -40,6 +40,8 @@ def learn_from(source: Any, target: Any, options: Options, read_options: ReadOpt
                 "in a database, the target is a column's name, and options for reading files do not apply"
             )
         return learn_remotely(source, str(target), options, name)
+    if "max_distinct" in options.given:
+        raise OptionError("max_distinct does not apply to a table in memory, where every value is tried")
     target, data, validation = read_datasets(source, target, options, read_options)
     fitted, options, rows = fit_and_score(data, options, validation)
     return assemble(fitted, data.columns, data.classes, options, rows=rows, name=name, target=target)

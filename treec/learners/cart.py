@@ -93,11 +93,9 @@ def offer_features(search: Search, level: Level, options: Options, offers: Itera
             tally = tally.known()
         if column.scale is None:
             handicap = _handicap(tally, level, options)
-            if handicap is not None:
-                search.gains[nodes] += handicap
+            search.gains[nodes] += handicap
             _offer_categories(search, feature, tally, options)
-            if handicap is not None:
-                search.gains[nodes] -= handicap
+            search.gains[nodes] -= handicap
         elif column.has_missing and options.missing == "learned":
             has_missing = tally.has_missing
             search.offer_cuts(feature, tally.missing_last(), np.where(has_missing, 1, UNDECIDED))
@@ -106,10 +104,10 @@ def offer_features(search: Search, level: Level, options: Options, offers: Itera
             search.offer_cuts(feature, tally)
 
 
-def _handicap(tally: Tally, level: Level, options: Options) -> Array | None:
+def _handicap(tally: Tally, level: Level, options: Options) -> Array | float:
     """What a column of many categories would gain by chance. Only the default tree holds it against them."""
     if options.prune != "cv" or options.category_splits != "subset":
-        return None
+        return 0.0
     # As in Akaike's criterion, each further category costs 2 in the chi-square that the gain amounts to.
     summary = level.summary.take(tally.nodes)
     scale = summary.weights / (2 * np.log(2)) if options.criterion == "entropy" else summary.losses

@@ -14,7 +14,13 @@ from treec.learners.arrays import Array
 from treec.learners.columns import Column, bin_column, encode_column
 from treec.learners.folds import fold_of
 from treec.learners.options import Options, is_list
-from treec.learners.screening import holds_dates, reason_to_leave_out
+from treec.learners.screening import (
+    HOLDS_DATES,
+    holds_dates,
+    reason_to_leave_out,
+    report_left_out,
+    report_numbers_as_text,
+)
 from treec.learners.tally import MISSING
 from treec.learners.target import LARGEST_TARGET, class_weights, find_classes
 from treec.notices import notice
@@ -113,10 +119,6 @@ def is_requested(name: str, options: Options) -> bool:
     return name in options.features or name in options.categorical or name in (options.ordered or ())
 
 
-def report_left_out(name: str, reason: str) -> None:
-    notice(f"{name!r} is left out, since {reason}")
-
-
 def _encode_features(frame: pd.DataFrame, target: str, options: Options) -> tuple[tuple[Column, ...], Array]:
     names, orders = candidate_names(list(frame.columns), target, options), ordered_levels(options)
     columns: list[Column] = []
@@ -124,7 +126,7 @@ def _encode_features(frame: pd.DataFrame, target: str, options: Options) -> tupl
     for name in names:
         cells = frame[name]
         if not is_requested(name, options) and holds_dates(cells):
-            report_left_out(name, "it holds dates")
+            report_left_out(name, HOLDS_DATES)
             continue
         column, codes = encode_column(name, cells, name in options.categorical, orders.get(name))
         if not is_requested(name, options) and column.size > 1:
@@ -133,6 +135,7 @@ def _encode_features(frame: pd.DataFrame, target: str, options: Options) -> tupl
             if reason := reason_to_leave_out(column, int(np.count_nonzero(codes)), in_row_order):
                 report_left_out(name, reason)
                 continue
+            report_numbers_as_text(column)
         if options.algorithm == "chaid" and not column.levels and column.size > 1:
             column, codes = bin_column(column, codes, options.bins)
         if options.algorithm in ("c45", "ctree") and column.scale:  # These read the numbers at every level.

@@ -120,6 +120,8 @@ class Options:
 
     given: frozenset[str] = frozenset()
     """The options that the user set."""
+    for_a_file: bool = False
+    """Whether the model is no use unless it can be saved."""
     min_leaf_weight: float = 0.0
     """`min_weight_fraction_leaf` as a weight, once the total is known."""
 

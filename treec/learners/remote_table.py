@@ -16,14 +16,20 @@ from treec.learners.dataset import (
     candidate_names,
     is_requested,
     ordered_levels,
-    report_left_out,
     report_unlabelled,
     role_columns,
 )
 from treec.learners.folds import fold_of
 from treec.learners.options import Options, implied_task
 from treec.learners.reading import named_columns
-from treec.learners.screening import ID_NAME, reason_to_leave_out
+from treec.learners.screening import (
+    HOLDS_DATES,
+    ID_NAME,
+    IDENTIFIES,
+    reason_to_leave_out,
+    report_left_out,
+    report_numbers_as_text,
+)
 from treec.learners.tally import MISSING
 from treec.learners.target import LARGEST_TARGET, MAX_CLASSES, class_weights, find_classes
 from treec.notices import notice
@@ -99,7 +105,7 @@ def usable_names(database: Database, target: str, options: Options) -> list[str]
     names = list(dict.fromkeys([target, *role_columns(options)]))
     for name in candidate_names(list(database.types), target, options):
         if database.types[name] == "date" and not is_requested(name, options):
-            report_left_out(name, "it holds dates")
+            report_left_out(name, HOLDS_DATES)
         else:
             names.append(name)
     for name in names:
@@ -247,12 +253,13 @@ class Survey:
             encoded, reason = self._encoded(name), None
             if encoded:
                 features[name] = encoded[0]
+                report_numbers_as_text(encoded[0].column)
                 known = int(self.values[name][1][encoded[1] != MISSING].sum())
                 reason = reason_to_leave_out(encoded[0].column, known) if known else None
             elif (
                 ID_NAME.fullmatch(name) and self.distinct[name] > self.size / 2 and not is_requested(name, self.options)
             ):
-                reason = "it only identifies a row"
+                reason = IDENTIFIES
             elif self._is_category(name):
                 reason = f"it has more than {MAX_TEXTS:,} categories"
             else:
