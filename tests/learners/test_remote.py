@@ -106,13 +106,15 @@ def test_refusals(options, message):
 def test_spark():
     need_program("java")
     need_module("pyspark")
-    spark = local_spark()
+    spark = local_spark().newSession()
+    spark.conf.set("spark.sql.shuffle.partitions", "2")
     for target, options in [
         ("three", {"max_depth": 2, "folds": 2}),
         ("amount", {"max_depth": 2, "folds": 3}),
     ]:
         table = table_for(target, options)
-        frame = spark.createDataFrame(pa.table(table))
+        rows = pa.table(table)
+        frame = spark.createDataFrame(rows[:247]).union(spark.createDataFrame(rows[247:]))
         assert_same(treec.learn(frame, target, **options), treec.learn(table, target, **options))
     binned = treec.learn(frame, "amount", max_depth=1, prune="none", max_distinct=20, features=["x"])
     assert abs(binned.root.branches[0].guard.values.cuts[0]) < 0.6
