@@ -95,3 +95,9 @@ def test_a_damaged_file_is_a_model_or_one_of_our_errors(tmp_path_factory, seed):
     path.write_text("".join(pieces))
     with contextlib.suppress(treec.TreecError):
         compile(treec.compile(treec.load(path), "python"), "emitted", "exec")
+
+
+def test_a_file_with_no_name_takes_the_name_of_the_file(tmp_path):
+    content = '{"format": "treec", "version": 1, "features": [], "trees": [{"nodes": [{"id": 0, "value": 1}]}]}'
+    (path := tmp_path / "flat.json").write_text(content)
+    assert treec.load(path).name == "flat"

@@ -23,7 +23,7 @@ class Model(ir.Model):
 
         `data` is a pandas, Polars or Arrow table, a dict of columns, a list of dicts, one dict, a path, or an array
         whose columns are `features`. A Spark DataFrame comes back with a `prediction` column added.
-        The options are `threads` and, for a file, those of `treec predict`, such as `encoding` and `unseen`.
+        The options are `threads` and those of `treec predict`, such as `encoding` and `unseen`.
         """
         from treec.scoring.api import predict
 

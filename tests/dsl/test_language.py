@@ -191,3 +191,19 @@ def test_a_damaged_tree_is_a_model_or_one_of_our_errors(seed):
         pieces[rng.randrange(len(pieces))] = rng.choice([rng.choice(pieces), "", "\0", "“", "9" * 5000, "-", "{}"])
     with contextlib.suppress(treec.TreecError):
         compile(treec.compile(treec.parse("".join(pieces)), "python"), "emitted", "exec")
+
+
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("if x > 1: return True", "write true"),
+        ("if x > 1: return None", "write nothing"),
+        ("if x > 1,5: return 1", "write a number as in 1200.5"),
+        ("if x > \u22121: return 1", "write a minus sign as -"),
+        ("if x > 5%: return 1", "write a percentage as a plain number"),
+        ("if x > 1: return 1 // why", "a comment starts with #"),
+    ],
+)
+def test_habits_from_elsewhere_get_a_hint(line, hint):
+    with pytest.raises(treec.ModelError, match=f"line 2, .*{hint}"):
+        treec.parse(f"input x: number\n{line}\n")

@@ -57,8 +57,27 @@ def test_near_twins_stop_and_other_unseen_categories_are_counted(tmp_path, caplo
     assert (
         run(model, "-", "--unseen", "allow", data="region\nnorth\nNorth\nwest\n").stdout == "prediction\n1\n2.5\n2.5\n"
     )
+    assert not caplog.text, "any text is expected of a `text` input"
+    model.write_text(REGIONS.replace("text", '{north, "süd"}'), "utf-8")
+    run(model, "-", "--unseen", "allow", data="region\nnorth\nNorth\nwest\n")
     assert "2 rows with an unseen category in 'region': 'North', 'west'" in caplog.text
-    assert treec.load(model).predict({"region": "North"}).tolist() == [2.5]
+
+
+def test_a_near_twin_in_memory_gets_the_answer_of_emitted_code_and_a_notice(caplog):
+    model, data = treec.parse(REGIONS), {"region": ["west", "North", "NORTH"]}
+    assert model.predict(data, unseen="allow").tolist() == [2.5] * 3
+    assert not caplog.text
+    assert model.predict(data).tolist() == [2.5] * 3
+    (message,) = caplog.messages
+    assert "row 2: 'region' is 'North', which differs from the known 'north' only by letter case" in message
+
+
+@pytest.mark.parametrize("ending", ["csv", "parquet"])
+def test_a_small_prediction_loads_neither_pandas_nor_numba(tmp_path, ending):
+    (data := tmp_path / "data.csv").write_text("temperature,contact\n38,no\n")
+    arguments = ["predict", QUARANTINE, data, "--proba", "--explain", "-o", tmp_path / f"out.{ending}"]
+    done = subprocess.run([sys.executable, "-Ximporttime", "-m", "treec", *arguments], capture_output=True, check=True)
+    assert b"pyarrow" in done.stderr and b"pandas.core" not in done.stderr and b"numba" not in done.stderr
 
 
 def test_the_ending_chooses_the_format(tmp_path):

@@ -1,7 +1,10 @@
 """Parquet, xlsx and the tables that programs hold."""
 
+import re
 from datetime import datetime
 from decimal import Decimal
+from io import StringIO
+from zipfile import ZipFile
 
 import numpy as np
 import openpyxl
@@ -72,6 +75,7 @@ def test_equal_values_of_different_types_are_different_categories():
         (np.zeros((2, 3)), "3 columns, but needs 2: x, city"),
         (np.zeros(2), "a row for each record"),
         (None, "not NoneType"),
+        (StringIO("x,city"), "not an open file"),
         ("absent.csv", "absent.csv: there is no such file"),
     ],
 )
@@ -104,3 +108,47 @@ def test_a_workbook(tmp_path):
     path.write_bytes(path.read_bytes()[:900])
     with pytest.raises(DataError, match="damaged"):
         read_table(path)
+
+
+@pytest.mark.parametrize("placeholder", [b"<v></v>", b"<v>0</v>"])
+def test_a_formula_with_no_saved_value_stops_where_it_is_needed(tmp_path, placeholder):
+    book = openpyxl.Workbook()
+    for row in [["x", "city", "twice"], [0, "a", "=A2*2"], [], [None, "b", "=A4*2"]]:
+        book.active.append(row)
+    book.active["A4"].number_format = "0.00"
+    book.save(written := tmp_path / "written.xlsx")
+
+    def with_values(saved, settings=b'fullCalcOnLoad="1"'):
+        with ZipFile(written) as old, ZipFile(path := tmp_path / "book.xlsx", "w") as new:
+            for name in old.namelist():
+                content = re.sub(rb"</f><v ?(/>|></v>)", b"</f>" + saved, old.read(name))
+                new.writestr(name, content.replace(b'fullCalcOnLoad="1"', settings))
+        return path
+
+    path, twice = with_values(placeholder), [Feature("twice", "number")]
+    assert read_rows(path, FEATURES) == [{"x": 0, "city": "a"}, {"x": None, "city": "b"}]
+    assert list(read_table(path, ignore=["Twice"]).frame) == ["x", "city"]
+    for read in (lambda: read_table(path), lambda: read_rows(path, twice)):
+        with pytest.raises(DataError, match="row 2: the formula in C2 has no saved value"):
+            read()
+    assert read_rows(with_values(b"<v>0</v>", settings=b""), twice) == [{"twice": 0}] * 2
+
+
+@pytest.mark.parametrize("dtype", [pl.Int128, pl.Object, pl.Decimal(10, 2), pl.UInt8])
+def test_polars_types_and_lazy_frames(dtype):
+    frame = pl.DataFrame({"x": pl.Series([3, None], dtype=dtype), "city": ["a", None]})
+    for data in (frame, frame.lazy()):
+        assert read_rows(data, FEATURES) == [{"x": 3, "city": "a"}, {"x": None, "city": None}]
+
+
+def test_an_underscore_finds_a_space_as_a_last_resort():
+    feature = [Feature("my_age", "number")]
+    assert read_rows({"my age": 1}, feature) == read_rows({"my age": 2, "MY_AGE": 1}, feature) == [{"my_age": 1}]
+
+
+def test_a_worksheet_with_decimal_commas_in_text(tmp_path):
+    book = openpyxl.Workbook()
+    for cell in ["x", "20,97", "1.234,5", "1.234", 1.234, 7]:
+        book.active.append([cell])
+    book.save(path := tmp_path / "book.xlsx")
+    assert [row["x"] for row in read_rows(path, FEATURES[:1])] == [20.97, 1234.5, 1234, 1.234, 7]

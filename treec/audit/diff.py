@@ -20,7 +20,7 @@ from treec.modelfile.fingerprint import fingerprint
 from treec.tables.options import DEFAULTS, ReadOptions
 
 if TYPE_CHECKING:
-    from treec.tables.batches import Unseen
+    from treec.tables.categories import Unseen
 
 SEARCH_EXAMPLES = 10
 

@@ -1,6 +1,7 @@
 """The options of every subcommand that reads a table."""
 
 import csv
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -48,6 +49,23 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(OPTIONS):
         option(gathered)
     return gathered
+
+
+class _WithoutPandas:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def load_arrow_alone() -> None:
+    """For a command that needs no pandas. Arrow would import it with its first array, which doubles the start-up."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, finder := _WithoutPandas())
+    try:
+        pa.array([])  # Arrow looks for pandas here, and not again unless it is asked for a frame.
+    finally:
+        sys.meta_path.remove(finder)
 
 
 def split_lists(lists: tuple[str, ...]) -> tuple[str, ...]:

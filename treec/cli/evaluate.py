@@ -5,7 +5,7 @@ from typing import Literal
 import click
 
 from treec.cli.common import json_option, model_argument, output_option, write_json
-from treec.cli.data_options import data_options, unseen_option
+from treec.cli.data_options import data_options, load_arrow_alone, unseen_option
 from treec.files import write_output
 from treec.tables.options import ReadOptions
 
@@ -34,6 +34,7 @@ def command(
     from treec.loading import load
     from treec.scoring.metrics import evaluate_table
 
+    load_arrow_alone()
     evaluation = evaluate_table(load(model_path), data, target, read_options, unseen)
     if as_json:
         write_json(output, evaluation)

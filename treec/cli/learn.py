@@ -107,11 +107,11 @@ def command(
     if cp_table and options.algorithm == "forest":
         raise OptionError("--cp-table does not apply to a forest")
 
+    from treec.ir.phrases import counted
     from treec.learners.api import learn_from
     from treec.learners.layout import describe_scores, describe_size, format_cp_table, format_importances
     from treec.learners.trimming import cp_table_of
     from treec.modelfile import encode_model
-    from treec.tables.source import counted
 
     model = learn_from(data, target, replace(options, for_a_file=True), read_options)
     write_output(output, encode_model(model))

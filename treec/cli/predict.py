@@ -6,7 +6,7 @@ from typing import Literal
 import click
 
 from treec.cli.common import model_argument, output_option
-from treec.cli.data_options import data_options, unseen_option
+from treec.cli.data_options import data_options, load_arrow_alone, unseen_option
 from treec.ir import OptionError
 from treec.tables.options import ReadOptions
 
@@ -45,6 +45,7 @@ def command(
 
     if raw and proba:
         raise OptionError("choose one of --raw and --proba")
+    load_arrow_alone()
     model = load(model_path)
     if proba:
         require_classes(model)

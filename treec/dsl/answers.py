@@ -12,6 +12,7 @@ from treec.ir.phrases import phrase_value
 
 SUM_TOLERANCE = 0.02
 """Probabilities are kept as written, and people round them: 0.33 three times is fine."""
+PYTHON_WORDS = {"True": "true", "False": "false", "None": "nothing"}
 
 
 class Answers:
@@ -45,6 +46,8 @@ class Answers:
         if token.type == "NAME" and token in ("true", "false", "nothing"):
             return None if token == "nothing" else token == "true"
         if token.type != "TEXT" and token not in self._words:
+            if word := PYTHON_WORDS.get(token):
+                raise error_at(token, f"write {word}, or put {token} in quotes if it is text")
             raise error_at(token, f"text is quoted; did you mean {phrase_value(text_of(token))}?")
         if not (text := text_of(token)):
             raise error_at(token, "empty text cannot be told from no answer; write: return nothing")

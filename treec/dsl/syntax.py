@@ -38,6 +38,11 @@ CHARACTER_HINTS = {
     "≥": "write >=",
     "≤": "write <=",
     "≠": "write !=",
+    "\u2212": "write a minus sign as -",
+    "\u2013": "write a minus sign as -",
+    "\uff1a": "write a plain colon, :",
+    "%": "write a percentage as a plain number, such as 0.05 or 5",
+    "/": "there is no arithmetic in a test, and a comment starts with #",
 }
 
 
@@ -159,6 +164,8 @@ def _unexpected(error: UnexpectedToken, parser: Lark) -> ModelError:
         return error_at(token, "a block is one 'return' or one if/elif/else; put this under 'elif' or 'else'")
     if token.type == "IF" and accepted == {"COLON"}:
         return error_at(token, "'else if' is written 'elif'")
+    if token == "," and "COMPARATOR" in accepted:
+        return error_at(token, "unexpected ','; write a number as in 1200.5, and join tests with 'and' or 'or'")
     if token.type == "_INDENT":
         return error_at(token, "this line is indented, but the line before it opens no block")
     patterns = {terminal.name: terminal.pattern.value for terminal in parser.terminals}

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from treec.ir import DataError, Label, OptionError
+from treec.ir.phrases import counted
 from treec.learners.arrays import Array
 from treec.learners.columns import Column, bin_column, encode_column
 from treec.learners.folds import fold_of
@@ -25,7 +26,6 @@ from treec.learners.tally import MISSING
 from treec.learners.target import LARGEST_TARGET, class_weights, find_classes
 from treec.notices import notice
 from treec.tables.api import Table
-from treec.tables.source import counted
 
 
 @dataclass(frozen=True)

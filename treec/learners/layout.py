@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from treec.ir import CpRow, Model, count_paths
-from treec.ir.phrases import printable
-from treec.tables.source import counted
+from treec.ir.phrases import counted, printable
 
 SCORE_SOURCES = {"cv": "cross-validated", "oob": "out-of-bag", "holdout": "held-out"}
 SCORE_NAMES = {"accuracy": "accuracy", "auc": "AUC", "rmse": "RMSE", "mae": "MAE", "r2": "R²"}

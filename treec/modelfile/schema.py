@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType, field
 
-from treec.ir import Ensemble, Feature, Label, Stats, Training
+from treec.ir import Ensemble, Feature, Label, Model, Stats, Training
 
 VERSION = 1
 
@@ -68,7 +68,7 @@ class Heading(Struct):
 class ModelRecord(Record, kw_only=True):
     format: Literal["treec"]
     version: int
-    name: str
+    name: str = Model.name
     description: str = ""
     target: str | None = None
     classes: tuple[Label, ...] = ()

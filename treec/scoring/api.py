@@ -10,7 +10,8 @@ from treec.ir import Model, OptionError, did_you_mean
 from treec.scoring.answers import Answers, as_predictions
 from treec.scoring.reasons import explainer_for
 from treec.scoring.scorer import read_inputs, score
-from treec.tables.batches import Batch, Unseen
+from treec.tables.batches import Batch
+from treec.tables.categories import Unseen
 from treec.tables.options import ReadOptions
 
 if TYPE_CHECKING:

@@ -6,15 +6,16 @@ import numpy as np
 from msgspec import Struct
 
 from treec.ir import DataError, Feature, Kind, Label, Model, OptionError, format_value
+from treec.ir.phrases import counted
 from treec.ir.validate import expect_models
 from treec.notices import notice
 from treec.scoring import measures
 from treec.scoring.api import reading
 from treec.scoring.scorer import read_inputs, score
-from treec.tables.batches import Unseen
+from treec.tables.categories import Unseen
 from treec.tables.columns import Coded, Column
 from treec.tables.options import ReadOptions
-from treec.tables.source import counted, listing
+from treec.tables.source import listing
 
 MAX_OTHER_LABELS = 50
 TARGET_KINDS: dict[type, Kind] = {str: "category", bool: "boolean"}

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from msgspec.structs import replace
 
-from treec.ir import Categories, Feature, Leaf, Model, Node, Row, Subtree, answer, bottom_up, conditions_in, find_leaf
+from treec.ir import Feature, Leaf, Model, Row, Subtree, answer, find_leaf
 from treec.scoring.answers import Answers
-from treec.tables.api import Batch, ReadOptions, is_path, read_batches
-from treec.tables.batches import Unseen
+from treec.tables.api import Batch, ReadOptions, read_batches
+from treec.tables.categories import Unseen
 
 if TYPE_CHECKING:
     from treec.scoring.compiled import CompiledModel, CompiledTrees
@@ -89,23 +88,9 @@ def read_inputs(
     keep: Sequence[str] = (),
     optional: Collection[str] = (),
 ) -> Generator[Batch, None, None]:
-    """The model's inputs. People type files, so only a file's categories are checked against the known ones."""
-    if is_path(data):
-        return read_batches(
-            data, [*_with_tested_levels(model), *also], options, keep=keep, optional=optional, unseen=unseen
-        )
-    names = [feature.name for feature in model.features]
-    return read_batches(data, [*model.inputs, *also], options, keep=keep, optional=optional, array_names=names)
-
-
-def _with_tested_levels(model: Model) -> list[Feature]:
-    """The inputs, where a text with no declared list knows the categories that its tests name."""
-    tested: dict[str, set[str]] = {
-        each.name: set() for each in model.inputs if each.kind == "category" and not each.levels
-    }
-    for tree in model.trees if tested else ():
-        guards = [branch.guard for node in bottom_up(tree.root) if isinstance(node, Node) for branch in node.branches]
-        for condition in (condition for guard in guards for condition in conditions_in(guard)):
-            if condition.feature in tested and isinstance(condition.values, Categories):
-                tested[condition.feature] |= condition.values.listed
-    return [replace(each, levels=each.levels or tuple(sorted(tested.get(each.name, ())))) for each in model.inputs]
+    """The model's inputs, and `also` some other columns."""
+    features, names = [*model.inputs, *also], [feature.name for feature in model.features]
+    known = model.known_categories
+    return read_batches(
+        data, features, options, keep=keep, optional=optional, unseen=unseen, known=known, array_names=names
+    )

@@ -1,7 +1,7 @@
 """The one reader of tables, for every command and function that takes data."""
 
 import os
-from collections.abc import Collection, Generator, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from treec.ir import DataError, Feature, Value
 from treec.notices import notice
-from treec.tables.batches import Batch, Unseen, batches_of
+from treec.tables.batches import Batch, batches_of
+from treec.tables.categories import Unseen
 from treec.tables.formats import open_file
 from treec.tables.memory import is_pandas, memory_source
 from treec.tables.numbers import NumberReader
@@ -58,6 +59,10 @@ def read_table(
 
     with _open(source, options, [*needed, *as_text, *ignore], options.columns) as opened:
         opened.refuse_repeated_names(ignore)
+        if ignore:
+            found = opened.find([*needed, *as_text, *ignore])
+            ignored = {found[name] for name in ignore}
+            opened.in_use = [at for at in range(len(opened.header)) if at not in ignored]
         chunks = list(opened.chunks)
     if not any(len(chunk.lines) for chunk in chunks):
         raise DataError(f"{opened.name}: the table has no rows")
@@ -92,17 +97,18 @@ def read_batches(
     keep: Sequence[str] = (),
     optional: Collection[str] = (),
     unseen: Unseen | None = None,
+    known: Mapping[str, Set[Value]] | None = None,
     array_names: Sequence[str] = (),
 ) -> Generator[Batch, None, None]:
     """The features' values as `Feature.read` gives them, in at least one batch. A file streams in constant memory.
 
-    `keep` names more columns, to be passed on untyped. With `unseen`, categories outside a feature's `levels` are
-    counted in a notice. An array's columns are `array_names`, or else the features.
+    `keep` names more columns, to be passed on untyped. With `unseen`, categories are checked against those that
+    are `known` for a feature, by default its `levels`. An array's columns are `array_names`, or else the features.
     A feature named in `optional` is left out if the table lacks it.
     """
     names = [feature.name for feature in features]
     with _open(source, options, [*names, *keep], options.columns or array_names or names) as opened:
-        yield from batches_of(opened, features, options.na, keep, unseen, optional)
+        yield from batches_of(opened, features, options.na, keep, unseen, optional, known or {})
 
 
 def read_rows(source: Any, features: Sequence[Feature], options: ReadOptions = DEFAULTS) -> list[dict[str, Value]]:

@@ -1,23 +1,19 @@
 """Reading a table as the values of known features, a batch at a time."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from treec.ir import DataError, Feature, Value
-from treec.notices import notice
-from treec.tables.columns import CellError, Coded, Column, encode, read_column, read_distinct, values_in
-from treec.tables.numbers import NumberReader, ReadNumbers, advice
-from treec.tables.source import Cells, Chunk, Source, counted, fold, listing, quoted
-
-Unseen = Literal["stop", "allow"]
-"""What to do with a category that differs from a known one only by letter case or Unicode form."""
+from treec.tables.categories import Unseen, Watch
+from treec.tables.columns import CellError, Column, encode, read_column, read_distinct, values_in
+from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice
+from treec.tables.source import Cells, Chunk, Source, quoted
 
 WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)[.,]0+")
-EXAMPLES = 3
 
 
 class Batch(NamedTuple):
@@ -38,6 +34,7 @@ def batches_of(
     keep: Sequence[str],
     unseen: Unseen | None,
     optional: Collection[str],
+    known: Mapping[str, Set[Value]],
 ) -> Iterator[Batch]:
     """With `unseen` of `None`, categories are neither checked nor counted. A table with no rows gives one batch."""
     source.refuse_repeated_names()
@@ -45,30 +42,35 @@ def batches_of(
     features = [feature for feature in features if feature.name in positions]
     source.in_use = sorted({*positions.values()})
     numbers = NumberReader(source.decimal, source.likely_decimal, na)
-    watches = [_Watch(feature, unseen) for feature in features if unseen and feature.levels]
+    known = {each.name: known.get(each.name) or {*each.levels} for each in features}
+    watches = [Watch(each, known[each.name], source, unseen) for each in features if unseen and known[each.name]]
     empty = True
     for chunk in source.chunks:
         try:
             if source.is_text:
                 if empty:  # The columns that are not needed still show which decimal mark the file uses.
                     numbers.survey([chunk.column(at) for at in range(len(source.header))])
-                columns = _read_texts(chunk, features, positions, numbers)
+                columns = _read_texts(chunk, features, positions, known, numbers)
             else:
                 columns = {each.name: read_column(each, chunk.column(positions[each.name]), na) for each in features}
-            for watch in watches:
-                watch.see(columns[watch.feature.name])
         except CellError as error:
             raise DataError(f"{source.place(chunk.lines[error.row])}: {error.cause}") from None
+        for watch in watches:
+            watch.see(columns[watch.feature.name], chunk)
         yield Batch(columns, {name: chunk.column(positions[name]) for name in keep}, len(chunk.lines))
         empty = False
     if empty:
         yield Batch({each.name: read_column(each, []) for each in features}, {name: [] for name in keep}, 0)
     for watch in watches:
-        watch.report(source.name)
+        watch.report()
 
 
 def _read_texts(
-    chunk: Chunk, features: Sequence[Feature], positions: dict[str, int], numbers: NumberReader
+    chunk: Chunk,
+    features: Sequence[Feature],
+    positions: dict[str, int],
+    known: Mapping[str, Set[Value]],
+    numbers: NumberReader,
 ) -> dict[str, Column]:
     cells = {feature.name: chunk.column(positions[feature.name]) for feature in features}
     numeric = [feature.name for feature in features if feature.kind == "number"]
@@ -76,7 +78,7 @@ def _read_texts(
     return {
         feature.name: _all_read(feature, cells[feature.name], read[feature.name])
         if feature.kind == "number"
-        else read_distinct(encode(cells[feature.name]), partial(_read_text, feature, {*feature.levels}, numbers.na))
+        else read_distinct(encode(cells[feature.name]), partial(_read_text, feature, known[feature.name], numbers))
         for feature in features
     }
 
@@ -89,52 +91,13 @@ def _all_read(feature: Feature, cells: Cells, numbers: ReadNumbers) -> np.ndarra
     return numbers.values
 
 
-def _read_text(feature: Feature, known: set[str | int], na: Sequence[str], cell: str) -> Value:
+def _read_text(feature: Feature, known: Set[Value], numbers: NumberReader, cell: str) -> Value:
     text = cell.strip()
-    if text in na:
+    if text in numbers.na:
         return None
     if cell in known or text in known:
         return cell if cell in known else text
+    if feature.kind != "category" and EITHER_WAY.fullmatch(text) and ("," in text or numbers.has_decimal_commas):
+        raise DataError(f"{feature.name!r} is {quoted(cell)}, which can be read two ways; write it as digits alone")
     whole = WHOLE_WITH_ZEROS.fullmatch(text)
-    # For a code, `12,000` could as well be twelve thousand.
-    if whole and (whole[1] in known or (feature.kind != "category" and not text.endswith(",000"))):
-        text = whole[1]
-    return feature.read(text)
-
-
-class _Watch:
-    """Counts one feature's unseen categories, in constant memory, and catches near-twins of the known ones."""
-
-    def __init__(self, feature: Feature, unseen: Unseen) -> None:
-        self.feature, self.known = feature, {None, *feature.levels}
-        texts = [level for level in feature.levels if isinstance(level, str)]
-        self.twins = {fold(text): text for text in texts} if unseen == "stop" else {}
-        self.rows = 0
-        self.examples: list[Value] = []
-
-    def see(self, column: Column) -> None:
-        assert isinstance(column, Coded)
-        strangers = [code for code, value in enumerate(column.values) if value not in self.known]
-        counts = np.bincount(column.codes, minlength=len(column.values)).tolist() if strangers else []
-        for code in strangers:
-            value = column.values[code]
-            if counts[code] and self.twins and (twin := self.twins.get(fold(value))):
-                raise CellError(
-                    column.first_row(code) or 0,
-                    f"{self.feature.name!r} is {quoted(value)}, which differs from the known {quoted(twin)} only by "
-                    f"{difference(value, twin)}; correct it, or use --unseen allow to take it as another category",
-                )
-            self.rows += counts[code]
-            if counts[code] and len(self.examples) <= EXAMPLES and value not in self.examples:
-                self.examples.append(value)
-
-    def report(self, name: str) -> None:
-        if self.rows:
-            examples = listing(self.examples[:EXAMPLES]) + ", ..." * (len(self.examples) > EXAMPLES)
-            notice(f"{name}: {counted(self.rows, 'row')} with an unseen category in {self.feature.name!r}: {examples}")
-
-
-def difference(text: str, twin: str) -> str:
-    if text.strip() == twin.strip():
-        return "the spaces around it"
-    return "letter case" if text.casefold() == twin.casefold() else f"Unicode form ({text[:60]!a} and {twin[:60]!a})"
+    return feature.read(whole[1] if whole and (feature.kind != "category" or whole[1] in known) else text)

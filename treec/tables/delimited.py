@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.csv
 
 from treec.ir import DataError, UnsupportedError
+from treec.ir.phrases import counted
 from treec.tables.decoding import MAX_LINE_BYTES, Block, read_blocks
 from treec.tables.header import SAMPLE_ROWS, Record, find_header, used_width, usual_width
 from treec.tables.options import ReadOptions
-from treec.tables.source import Chunk, Source, chunk_of_records, counted, fold
+from treec.tables.source import Chunk, Source, chunk_of_records, fold
 
 DELIMITERS = "\t;|,"
 """Where two fit equally well the earlier wins, since commas also turn up in numbers and names."""
@@ -81,7 +82,7 @@ def _fit(sample: list[Record], needed: Collection[str]) -> tuple[int, int]:
 class _Splitter:
     def __init__(self, name: str, delimiter: str, blocks: Iterator[Block]) -> None:
         self.name, self.delimiter, self.blocks = name, delimiter, blocks
-        self.space_before_quote = re.compile(re.escape(delimiter.encode()) + b' +"')
+        self.space_before_quote = re.compile(b'[\r\n%s] +"' % re.escape(delimiter.encode()))
 
     def chunks(self, header: list[str], sample: list[Record], skip: int) -> Iterator[Chunk]:
         """The rows after the first `skip`. Some programs end each row, or only the header, with a delimiter."""
@@ -123,7 +124,9 @@ class _Splitter:
         return Chunk(lambda at: table[at].chunk(0), lines)
 
     def _is_spaced(self, block: Block) -> bool:
-        return self.delimiter == " " or (b'"' in block.content and bool(self.space_before_quote.search(block.content)))
+        if self.delimiter == " ":
+            return True
+        return b' "' in block.content and bool(self.space_before_quote.search(b"\n" + block.content))
 
     def records(self, block: Block) -> Iterator[Record]:
         """The block's rows, without blank lines. A quoted cell that goes on past its end draws in the next block."""

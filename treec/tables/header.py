@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from treec.ir import DataError
+from treec.ir.phrases import counted
 from treec.notices import notice
-from treec.tables.source import counted, fold
+from treec.tables.source import fold
 
 SAMPLE_ROWS = 100
 """How many of the first rows decide the layout."""

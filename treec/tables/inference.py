@@ -11,11 +11,13 @@ import pyarrow.compute as pc
 
 from treec.ir import DataError
 from treec.ir.features import MISSING_NUMBER_TEXTS
+from treec.ir.phrases import counted
 from treec.notices import notice
-from treec.tables.batches import WHOLE_WITH_ZEROS, difference
+from treec.tables.batches import WHOLE_WITH_ZEROS
+from treec.tables.categories import difference
 from treec.tables.columns import as_numbers
 from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice, is_amount
-from treec.tables.source import Cells, counted, dictionary_encoded, fold, quoted
+from treec.tables.source import Cells, dictionary_encoded, fold, quoted
 
 STRAY_SHARE = 0.02
 """Words in no more than this share of a column's cells are strays among its numbers."""

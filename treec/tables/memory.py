@@ -3,15 +3,18 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from io import IOBase
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from treec.ir import DataError
-from treec.tables.source import Cells, Chunk, Source, counted
+from treec.ir.phrases import counted
+from treec.tables.source import Cells, Chunk, Source
 
 NAME = "the table"
+NOT_ARROW = ("Object", "Int128", "UInt128")
 
 
 def memory_source(data: Any, array_names: Sequence[str] = ()) -> Source:
@@ -24,6 +27,11 @@ def memory_source(data: Any, array_names: Sequence[str] = ()) -> Source:
         data = data.to_dict()
     if isinstance(data, Mapping):
         return _from_mapping(data)
+    if type(data).__module__.startswith("polars.") and hasattr(data, "lazy"):
+        frame = data.collect() if hasattr(data, "collect") else data
+        return _whole(frame.columns, lambda at: _cells(frame.to_series(at)), len(frame))
+    if isinstance(data, IOBase):
+        raise DataError("expected a table or a path, not an open file; give its path, or read it with pandas")
     if hasattr(data, "__arrow_c_stream__"):
         return _from_arrow(data)
     if hasattr(data, "toarray"):  # A sparse matrix.
@@ -63,7 +71,7 @@ def arrow_source(name: str, schema: Any, read_batches: Callable[..., Iterable[An
 
 
 def _whole(names: Iterable[object], column: Any, rows: int) -> Source:
-    return Source(NAME, [str(name) for name in names], iter([Chunk(column, range(1, rows + 1))]))
+    return Source(NAME, [str(name) for name in names], iter([Chunk(column, range(1, rows + 1))]), in_memory=True)
 
 
 def _from_arrow(data: Any) -> Source:
@@ -110,4 +118,7 @@ def _cells(column: Any) -> Cells:
             return column.to_numpy() if isinstance(column.dtype, np.dtype) else pa.array(column)
         except (pa.ArrowException, TypeError):  # Sparse, or categories of mixed types.
             return column.to_numpy(object)
-    return pa.chunked_array(column) if hasattr(column, "__arrow_c_stream__") else list(column)
+    # Polars exports its objects as pointers, and its 128-bit integers as a type that Arrow lacks.
+    if hasattr(column, "__arrow_c_stream__") and str(getattr(column, "dtype", "")) not in NOT_ARROW:
+        return pa.chunked_array(column)
+    return list(column)

@@ -39,6 +39,10 @@ class NumberReader:
         self.decimal, self.likely, self.na = decimal, likely, na
         self.marks_seen: set[str] = set()
 
+    @property
+    def has_decimal_commas(self) -> bool:
+        return self.decimal == "," if self.decimal else "," in self.marks_seen
+
     def survey(self, columns: Sequence[Cells]) -> None:
         """Learn the file's decimal mark from the top of its columns."""
         tops = [cells[:SAMPLE_ROWS] for cells in columns]

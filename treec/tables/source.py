@@ -36,6 +36,7 @@ class Source:
     decimal: str | None = None
     """The decimal mark, if it is certain."""
     likely_decimal: str | None = None
+    in_memory: bool = False
     in_use: list[int] | None = None
     """If set before the first chunk, the only positions that will be asked for."""
 
@@ -52,7 +53,8 @@ class Source:
                 loose.setdefault(fold(name), []).append(at)
         positions = {}
         for name in wanted:
-            matches = [exact[name]] if name in exact else loose.get(fold(name), [])
+            # LightGBM records the column `my age` as `my_age`.
+            matches = [exact[name]] if name in exact else loose.get(fold(name)) or _underscored(loose, fold(name))
             if len(matches) > 1:
                 matches = [at for at in matches if self.header[at].strip() == name] or matches
             if len(matches) > 1:
@@ -83,6 +85,10 @@ class Source:
                 raise DataError(f"{self.place(self.header_line)}: the column name {name!r} is repeated, {numbers}")
 
 
+def _underscored(positions: dict[str, list[int]], name: str) -> list[int]:
+    return [at for spaced, found in positions.items() if spaced.replace(" ", "_") == name for at in found]
+
+
 def fold(text: str) -> str:
     """Equal for texts that differ only by letter case, Unicode form or the spaces around them."""
     return normalize("NFKC", text).casefold().strip()
@@ -96,10 +102,6 @@ def listing(items: Sequence[object], limit: int = NAMES_LISTED) -> str:
 def quoted(cell: object) -> str:
     """A cell as a message shows it."""
     return repr(cell[:60] + "..." if isinstance(cell, str) and len(cell) > 60 else cell)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def chunk_of_records(records: Sequence[Sequence[str]], lines: Sequence[int]) -> Chunk:

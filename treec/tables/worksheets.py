@@ -3,34 +3,77 @@
 import warnings
 from collections.abc import Collection, Iterator
 from datetime import datetime, time
+from functools import cached_property
 from itertools import chain, islice
 from typing import IO, Any
+from zipfile import ZipFile
 
 import openpyxl
+from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.utils import get_column_letter
 
 from treec.ir import DataError, did_you_mean, format_value
 from treec.notices import notice
 from treec.tables.header import SAMPLE_ROWS, Record, find_header
+from treec.tables.numbers import NumberReader
 from treec.tables.options import ReadOptions
 from treec.tables.source import CHUNK_ROWS, Chunk, Source, chunk_of_records, fold, listing
 
+UNCALCULATED = "\0"
+"""Stands for a formula whose value was never saved. No real cell holds it, as XML cannot."""
+
 
 def open_worksheet(stream: IO[bytes], name: str, options: ReadOptions, needed: Collection[str]) -> Source:
+    sheets = _sheets(stream, name, data_only=True)
+    sheet = _named(sheets, options.sheet, name) if options.sheet else _likeliest(sheets, needed, name)
+    decimal = options.decimal or _decimal_mark(sheet, name)
+    records = _records(sheet, name, decimal, _Formulas(stream, name, sheets.index(sheet)))
+    source = Source(name, list(options.columns), iter(()), "row", None, True, decimal)
+    if not options.columns:
+        sample = list(islice(records, SAMPLE_ROWS))
+        at = find_header(sample, needed, name, "row")
+        _refuse_uncalculated(sample[at], source)
+        (source.header_line, source.header), records = sample[at], chain(sample[at + 1 :], records)
+    source.chunks = _chunks(records, source)
+    return source
+
+
+def _sheets(stream: IO[bytes], name: str, data_only: bool) -> list[Any]:
     # openpyxl warns of styles and extensions that it drops, none of which hold values.
     warnings.filterwarnings("ignore", module=r"openpyxl\.")
     try:
-        sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+        sheets: list[Any] = openpyxl.load_workbook(stream, read_only=True, data_only=data_only).worksheets
     except Exception as error:  # openpyxl has no error of its own for a damaged file.
         raise _damaged(name, error) from None
-    decimal = options.decimal or "."
-    sheet = _named(sheets, options.sheet, name) if options.sheet else _likeliest(sheets, needed, name)
-    records = _records(sheet, name, decimal)
-    if options.columns:
-        return Source(name, list(options.columns), _chunks(records), "row", None, True, decimal)
-    sample = list(islice(records, SAMPLE_ROWS))
-    at = find_header(sample, needed, name, "row")
-    chunks = _chunks(chain(sample[at + 1 :], records))
-    return Source(name, sample[at].cells, chunks, "row", sample[at].line, True, decimal)
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
+    return sheets
+
+
+class _Formulas:
+    """Finds the formulas that a program wrote and no spreadsheet has calculated.
+
+    openpyxl shows either values or formulas, so a second reading follows the first, as far as a cell is in doubt.
+    """
+
+    def __init__(self, stream: IO[bytes], name: str, sheet: int) -> None:
+        self.stream, self.name, self.sheet = stream, name, sheet
+        self.line, self.row = 0, tuple[Any, ...]()
+        # XlsxWriter saves 0 for every formula, and asks for them all to be calculated on opening.
+        archive = ZipFile(stream)
+        settings = archive.read("xl/workbook.xml") if "xl/workbook.xml" in archive.namelist() else b""
+        self.placeholders = (None, 0) if b'fullCalcOnLoad="1"' in settings else (None,)
+
+    @cached_property
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        yield from _sheets(self.stream, self.name, data_only=False)[self.sheet].iter_rows()
+
+    def is_uncalculated(self, cell: Any) -> bool:
+        if cell.value not in self.placeholders or cell.data_type != "n" or cell is EMPTY_CELL:
+            return False
+        while self.line < cell.row:
+            self.line, self.row = self.line + 1, next(self.rows)
+        return bool(self.row[cell.column - 1].data_type == "f")
 
 
 def _named(sheets: list[Any], wanted: str, name: str) -> Any:
@@ -59,11 +102,21 @@ def _likeliest(sheets: list[Any], needed: Collection[str], name: str) -> Any:
     return best
 
 
-def _records(sheet: Any, name: str, decimal: str) -> Iterator[Record]:
-    sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the table short.
+def _decimal_mark(sheet: Any, name: str) -> str:
+    """A point, unless numbers were typed as text with commas and no number shows a point."""
+    rows = [record.cells for record in islice(_records(sheet, name, "."), SAMPLE_ROWS)]
+    sample, reader = chunk_of_records(rows, range(len(rows))), NumberReader(None)
+    reader.survey([sample.column(at) for at in range(max(map(len, rows), default=0))])
+    return "," if reader.marks_seen == {","} else "."
+
+
+def _records(sheet: Any, name: str, decimal: str, formulas: _Formulas | None = None) -> Iterator[Record]:
     try:
-        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            cells = [_text(value, decimal) for value in values]
+        for line, row in enumerate(sheet.iter_rows(), 1):
+            cells = [
+                UNCALCULATED if formulas and formulas.is_uncalculated(cell) else _text(cell.value, decimal)
+                for cell in row
+            ]
             if any(cells):
                 yield Record(line, cells)
     except Exception as error:
@@ -76,9 +129,20 @@ def _text(value: object, decimal: str) -> str:
     return format_value(value).replace(".", decimal) if isinstance(value, float) else format_value(value)
 
 
-def _chunks(records: Iterator[Record]) -> Iterator[Chunk]:
+def _chunks(records: Iterator[Record], source: Source) -> Iterator[Chunk]:
     while some := list(islice(records, CHUNK_ROWS // 4)):
+        for record in some:
+            _refuse_uncalculated(record, source)
         yield chunk_of_records([record.cells for record in some], [record.line for record in some])
+
+
+def _refuse_uncalculated(record: Record, source: Source) -> None:
+    for at, cell in enumerate(record.cells) if UNCALCULATED in record.cells else ():
+        if cell == UNCALCULATED and (source.in_use is None or at in source.in_use):
+            raise DataError(
+                f"{source.place(record.line)}: the formula in {get_column_letter(at + 1)}{record.line} has no saved "
+                "value; open the workbook in a spreadsheet program, and save it again"
+            )
 
 
 def _damaged(name: str, error: Exception) -> DataError:

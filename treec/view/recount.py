@@ -16,7 +16,7 @@ from treec.passes.total import UNANSWERED, totalize
 from treec.scoring.metrics import target_feature
 from treec.scoring.scorer import LeafFinder, read_inputs
 from treec.tables.api import Batch, ReadOptions
-from treec.tables.batches import Unseen
+from treec.tables.categories import Unseen
 from treec.tables.columns import values_in
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from treec.emit import shell
+from treec.emit import filters, shell
 from treec.emit.program import Program
 from treec.emit.statements import Syntax
 from treec.emit.templates import fill
@@ -43,7 +43,16 @@ def render(program: Program) -> str:
 
     body, parts = shell.tree_lines(program.trees(), LANGUAGE, _Speller(inputs), write)
     values = {"inputs": inputs, "body": body, "parts": parts, "expected": EXPECTED}
-    return fill("awk.jinja", program=program, model=program.model, shell=shell, quote=quote, literal=literal, **values)
+    return fill(
+        "awk.jinja",
+        program=program,
+        model=program.model,
+        filters=filters,
+        shell=shell,
+        quote=quote,
+        literal=literal,
+        **values,
+    )
 
 
 def quote(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from treec.emit import shell
+from treec.emit import filters, shell
 from treec.emit.program import Program
 from treec.emit.statements import Syntax
 from treec.emit.templates import fill
@@ -67,6 +67,7 @@ def render(program: Program) -> str:
         by_bits=by_bits,
         compares=speller.compares,
         expected=EXPECTED,
+        filters=filters,
         shell=shell,
         quote=quote,
     )

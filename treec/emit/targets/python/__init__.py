@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from functools import partial
 
+from treec.emit import filters
 from treec.emit.program import Program
 from treec.emit.targets.python.bitmask import plan_bitmask
 from treec.emit.targets.python.branches import Writer
@@ -30,12 +31,7 @@ def render(program: Program) -> str:
         kinds={feature.kind for feature in model.inputs},
         helpers=writer.helpers,
         column_names=tuple(column.name for column in program.columns),
-        exact_texts=frozenset(
-            (name, text)
-            for name, known in model.known_categories.items()
-            for text in known
-            if isinstance(text, str) and text != text.strip()
-        ),
+        filters=filters,
         literal=literal,
         literals=partial(map, literal),
         reading=features,

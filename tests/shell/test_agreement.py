@@ -1,0 +1,82 @@
+"""`treec predict` and the three filters read a file alike, or some of them stop. None reads it another way."""
+
+import subprocess
+import sys
+
+import pytest
+
+import treec
+from tests.shell.interpreters import ALL, run
+from treec.emit.filters import OTHER_SPACES
+
+MODEL = treec.parse("""
+input x: number optional
+input c: text optional
+input k: code optional
+if c == "a": return "a"
+elif c == " b": return "spaced"
+elif c == "b": return "b"
+elif c == "12": return "twelve"
+elif c == "7" or c == "7.0" and k == 1: return "seven"
+elif c is not missing: return "other"
+elif k == 1: return "one"
+elif x > 100: return "large"
+else: return "small"
+""")
+READ_ALIKE = {
+    "c,x,k\n b,,\nb ,,\n": "spaced b",
+    'c,x,k\n "b",,\n"b" ,,\n" b",,\n': "b b spaced",
+    'x,c,k\n, "b" ,\n,"b, ""b"" ,b",\n': "b other",
+    "x,c,k\n,12.0,\n,12.00,\n,12.5,\n,13.0,\n,7.0,\n,7.00,\n": "twelve twelve other other other seven",
+    "x;c;k\n;12,0;\n": "twelve",
+    "x,c,k\n" + "".join(f"{space}101{space},,\n,{space} a{space},\n" for space in OTHER_SPACES): "large a "
+    * len(OTHER_SPACES),
+    "x,c,k\n,à,\n,a…,\n": "other other",
+    "x;c;k\n1,5;;\n100,001;;\n,5;;\n1,5e3;;\n": "small large small large",
+    "x;c;k;z\n100,001;;;2,5\n": "large",
+    "x;c;k;z\n1.234;;1.000;a,b\n1.234;;;1,234\n": "one small",
+}
+NEVER_MISREAD = {
+    "x;c;k\n1.234;;\n1,5;;\n": "large small",
+    "x;c;k\n1,5;;\n1.234;;\n": "small large",
+    "x;c;k;z\n1.234;;;2,5\n": "large",
+    'x;c;k;z\n1.234;;;2\n5;;;"1.234,567"\r\n': "large small",
+    "x;c;k\n1,5;;1.000\n": None,
+}
+
+
+def filtered(name, text, locale):
+    """The exit status, the answers and the errors."""
+    if name == "python":
+        command = [sys.executable, "-S", "-c", treec.compile(MODEL, "python")]
+        done = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+        return done.returncode, done.stdout.decode().split()[1:], done.stderr.decode()
+    status, printed, errors = run(name, MODEL, stdin=text, env={"LC_ALL": locale})
+    return status, printed.split()[1:], errors
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+@pytest.mark.parametrize("name", ["python", *ALL])
+def test_the_filters(name, locale):
+    for text, expected in READ_ALIKE.items():
+        assert filtered(name, text, locale) == (0, expected.split(), ""), text
+    for text in NEVER_MISREAD:
+        status, _, errors = filtered(name, text, locale)
+        assert status == 2 and "both points and commas" in errors, text
+    assert "line 1: the header has no column 'x'; the header must be" in filtered(name, "Sales\nx,c,k\n", locale)[2]
+
+
+def test_predict(tmp_path, caplog):
+    path = tmp_path / "data.csv"
+    for text, expected in (READ_ALIKE | NEVER_MISREAD).items():
+        path.write_bytes(text.encode())
+        if expected is None:
+            with pytest.raises(treec.DataError, match=r"line 2: 'k' is '1\.000', which can be read two ways"):
+                MODEL.predict(path)
+        else:
+            assert MODEL.predict(path).tolist() == expected.split(), text
+    assert "unseen" not in caplog.text
+
+
+def test_the_other_spaces_are_those_that_python_strips():
+    assert {*OTHER_SPACES, *" \t\n\r\f\v"} == {letter for letter in map(chr, range(0x10000)) if letter.isspace()}
