@@ -1,7 +1,7 @@
 """The kernels that score ways to part a tally's entries in two."""
 
 from functools import cache
-from math import log2
+from math import log, log2
 
 import numpy as np
 from numpy import uint64 as u64
@@ -71,12 +71,18 @@ def find_cuts(
 
     `limits` is the column that measures a side, each node's smallest side, the least weight of a side, the most entries
     left of a cut, and (unless empty) whether a cut may follow each entry. For each segment, `found` gets the last entry
-    left of the best cut, or -1, and (for entropy) the number of cuts that were admissible.
+    left of the best cut, or -1, and the number of cuts that were admissible.
     """
     nodes, starts, table, totals = tally
     size_column, min_side, min_weight, max_entries, allowed = limits
     last = u64(len(left) - 1)
-    one_sum = measure == SQUARES and last <= SUMS + 1 and size_column == ROWS and min_weight == 0 and not len(allowed)
+    one_sum = (
+        measure in (SQUARES, ENTROPY)
+        and last <= SUMS + 1
+        and size_column == ROWS
+        and min_weight == 0
+        and not len(allowed)
+    )
     for segment in range(len(nodes)):
         node, total = nodes[segment], totals[segment]
         smallest, largest = min_side[node], total[size_column] - min_side[node]
@@ -86,14 +92,20 @@ def find_cuts(
         if one_sum:
             # The usual case, in registers. With two classes, one's excess is minus the other's, so it counts twice.
             weight, whole, times = total[WEIGHT], total[last], float(len(total) - SUMS)
+            if measure == ENTROPY:  # The gain in nats is at most Pearson's chi-square, which rules out most cuts.
+                times = weight * weight / max(whole * (weight - whole), 1e-30 * weight * weight) / log(2)
             rows, left_weight, left_sum = 0.0, 0.0, 0.0
             for entry in range(first, stop):
                 rows += table[entry, ROWS]
                 left_weight += table[entry, WEIGHT]
                 left_sum += table[entry, last]
+                admissible += (smallest <= rows) & (rows <= largest)
                 excess, spread = left_sum * weight - whole * left_weight, weight * left_weight * (weight - left_weight)
                 if times * excess * excess > to_beat * spread and smallest <= rows <= largest and spread > 0:
-                    to_beat, best = times * excess * excess / spread + tolerance[node], u64(entry)
+                    left[WEIGHT], left[SUMS], left[last] = left_weight, left_weight - left_sum, left_sum
+                    gain = _gain(measure, left, total, logs) if measure == ENTROPY else times * excess * excess / spread
+                    if gain > to_beat:
+                        to_beat, best = gain + tolerance[node], u64(entry)
         else:
             for j in range(len(left)):
                 left[j] = 0.0
