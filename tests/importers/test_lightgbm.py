@@ -22,6 +22,7 @@ FEW = {"n_estimators": 4, "num_leaves": 7, "n_jobs": 1, "verbose": -1, "min_data
         (lgb.LGBMClassifier(**FEW, objective="multiclassova", sigmoid=0.7), "three"),
         (lgb.LGBMClassifier(**FEW, objective="cross_entropy"), "binary"),
         (lgb.LGBMClassifier(**FEW, boosting_type="rf", subsample=0.7, subsample_freq=1), "three"),
+        (lgb.LGBMClassifier(**FEW, objective="l2", boosting_type="rf", subsample=0.7, subsample_freq=1), "binary"),
         (lgb.LGBMRegressor(**FEW, boosting_type="dart", skip_drop=0, drop_rate=0.5), "number"),
         (lgb.LGBMRegressor(**FEW, zero_as_missing=True), "number"),
         (lgb.LGBMRegressor(**FEW, use_missing=False), "number"),
@@ -78,6 +79,12 @@ def test_the_table_settles_what_lightgbm_forgets():
     with pytest.raises(treec.UnsupportedError, match="data=frame"):
         treec.convert(fitted)
     assert assert_agrees(fitted, data=frame).predict(frame) == pytest.approx(fitted.predict(frame))
+
+
+def test_names_with_spaces():
+    frame = table().rename(columns={"age": "my age"})
+    fitted = lgb.LGBMRegressor(**FEW).fit(frame, target("number"))
+    assert treec.convert(fitted).predict(frame) == pytest.approx(fitted.predict(frame))
 
 
 def test_a_pipeline():

@@ -49,6 +49,12 @@ def test_compound_predicates_have_three_values(operator, expected):
     assert predictions(text, *rows) == [{"T": 1, "F": 2, "U": None}[letter] for letter in expected]
 
 
+@pytest.mark.parametrize("strategy", ["weightedConfidence", "aggregateNodes"])
+def test_blending_strategies_where_nothing_is_missing(strategy):
+    model = stump(X_LOW, attributes=f'missingValueStrategy="{strategy}"', x='missingValueReplacement="1"')
+    assert predictions(document(model), 0.0, 8.0, None) == [1, 2, 1]
+
+
 def test_arrays_with_quotes():
     array = r'<Array type="string" n="3">a "b c" "say \"d\""</Array>'
     text = document(stump(f'<SimpleSetPredicate field="c" booleanOperator="isNotIn">{array}</SimpleSetPredicate>'))

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble as e
+from sklearn import feature_selection as f
 from sklearn import preprocessing as p
 from sklearn import tree as t
 from sklearn.compose import ColumnTransformer, make_column_transformer
@@ -73,6 +74,10 @@ def test_histogram_boosting_with_categories(categorical):
         [],
         ["passthrough"],
         [p.StandardScaler()],
+        [f.VarianceThreshold(2), p.StandardScaler()],
+        [SimpleImputer(), f.SelectKBest(k=2)],
+        [f.SelectFromModel(small_tree(), max_features=2, threshold=0)],
+        [f.RFECV(small_tree(), cv=2)],
         [p.StandardScaler(with_mean=False), p.MinMaxScaler((-3, 7), clip=True)],
         [SimpleImputer(add_indicator=True), p.RobustScaler()],
         [p.MaxAbsScaler(), SimpleImputer(strategy="median")],

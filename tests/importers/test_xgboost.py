@@ -46,6 +46,21 @@ def test_wrappers_boosters_and_files(estimator, task, tmp_path):
     assert_agrees(fitted.get_booster(), saved_and_loaded(fitted, tmp_path))
 
 
+@pytest.mark.parametrize("objective", ["binary:logitraw", "reg:squarederror"])
+def test_a_classifier_takes_any_score_for_a_probability(objective):
+    assert_agrees(xgb.XGBClassifier(**FEW, objective=objective).fit(table(), target("binary")))
+
+
+def test_a_slice_forgets_category_names(caplog):
+    frame = table(["age", "zone"], categories=["zone"])
+    booster = xgb.XGBRegressor(**FEW, enable_categorical=True).fit(frame, target("number")).get_booster()[:3]
+    theirs = booster.predict(xgb.DMatrix(frame, enable_categorical=True))
+    assert treec.convert(booster, data=frame).predict(frame) == pytest.approx(theirs)
+    assert not caplog.text
+    assert treec.convert(booster).predict(frame.assign(zone=frame.zone.cat.codes)) == pytest.approx(theirs)
+    assert "no category names for 'zone'" in caplog.text
+
+
 def test_ranking_and_survival():
     assert_agrees(xgb.XGBRanker(**FEW).fit(table(), target("three"), qid=np.arange(300) // 30))
     times = xgb.DMatrix(table(), label_lower_bound=target("positive"), label_upper_bound=target("positive"))
@@ -131,7 +146,7 @@ def test_the_layout_of_older_versions():
     [
         (xgb.XGBRegressor(booster="gblinear", n_estimators=2), target("number"), "gblinear"),
         (xgb.XGBClassifier(**FEW, objective="binary:hinge"), target("binary"), "binary:hinge"),
-        (xgb.XGBClassifier(**FEW, objective="binary:logitraw"), target("binary"), "binary:logitraw"),
+        (xgb.XGBRegressor(**FEW, objective="multi:softprob", num_class=3), target("three"), "in a regressor"),
         (
             xgb.XGBRegressor(**FEW, objective=lambda y, p: (p - y, np.ones_like(y))),
             target("number"),

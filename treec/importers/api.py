@@ -9,6 +9,7 @@ from treec.importers.estimators import Fitted
 from treec.importers.inputs import Input
 from treec.ir import OptionError, validate
 from treec.model import Model
+from treec.notices import notice
 
 
 def convert(
@@ -22,7 +23,7 @@ def convert(
     """Translate a fitted estimator, pipeline, search or booster exactly, or refuse and say why.
 
     `feature_names` names the inputs in order. `data` is the pandas table that was fitted on, or its first rows. It
-    gives what the libraries forget: the columns' own names, and which are booleans or pandas categories.
+    gives what the libraries forget: the columns' own names, and which are booleans, pandas categories or 32-bit.
     """
     source = Fitted(fitted)
     if isinstance(feature_names, str):
@@ -34,6 +35,8 @@ def convert(
     if data is not None:
         _note_types(inputs, data.dtypes)
     model = assemble(inputs, source.predictor(inputs), target)
+    if source.library == "xgboost":
+        _mention_what_xgboost_needs(inputs, source.column_names is not None)
     return Model.wrap(validate(replace(model, name=name)))
 
 
@@ -49,10 +52,24 @@ def _training_columns(data: Any, names: Sequence[str] | None) -> Any:
     return data[[columns[name] for name in names]]
 
 
+def _mention_what_xgboost_needs(inputs: Sequence[Input], has_names: bool) -> None:
+    tested = [raw for raw in inputs if raw.tested]
+    # It keeps no category names before version 3.1, nor in a slice of a booster.
+    if has_names and (bare := [raw.name for raw in tested if raw.feature.kind == "code" and not raw.levels]):
+        notice(
+            f"XGBoost kept no category names for {', '.join(map(repr, bare))}, so the model takes their codes; "
+            "to take pandas categories, use treec.convert(fitted, data=frame)"
+        )
+    # Its thresholds lie on training values, so the scaler's last bit decides ordinary rows.
+    if any(raw.is_assumed_double for raw in tested):
+        notice("scaling in 64 bits; if the pipeline was fitted on float32, use treec.convert(fitted, data=frame)")
+
+
 def _note_types(inputs: Sequence[Input], dtypes: Any) -> None:
     if len(dtypes) != len(inputs):
         raise OptionError(f"the estimator takes {len(inputs)} features, but data has {len(dtypes)} columns")
     for raw, dtype in zip(inputs, dtypes, strict=True):
+        raw.dtype = dtype
         if dtype.name == "category":
             raw.pandas_categories = dtype.categories.tolist()
         elif dtype.kind == "b":

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from treec.importers.inputs import Input
 from treec.ir import (
     ALWAYS,
+    NO_ANSWER,
     Branch,
     Condition,
     Ensemble,
@@ -67,7 +68,7 @@ def assemble(inputs: Sequence[Input], predictor: Predictor, target: str | None =
     guard = all_of(Condition(raw.name, values) for raw, values in zip(inputs, accepted, strict=True) if ~values)
     if guard != ALWAYS and trees:
         root = trees[0].root
-        trees[0] = trees[0].with_root(Node((Branch(guard, root),), None, root.stats))
+        trees[0] = trees[0].with_root(Node((Branch(guard, root),), NO_ANSWER, root.stats))
     features = tuple(map(_declare, inputs, accepted))
     return Model(features, tuple(trees), predictor.classes, predictor.ensemble, target=target)
 

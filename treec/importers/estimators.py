@@ -11,7 +11,7 @@ from treec.importers.inputs import Input, numbered_inputs
 from treec.importers.lightgbm import SavedLightGBM
 from treec.importers.recognition import known_class, need_fitted
 from treec.importers.xgboost import SavedXGBoost
-from treec.ir import Categories, Label, OptionError, UnsupportedError
+from treec.ir import Categories, Ensemble, Label, OptionError, Tree, UnsupportedError
 
 SKLEARN_IMPORTERS = {
     f"sklearn.{family}{task}": importer
@@ -95,9 +95,10 @@ class Fitted:
             return self._boosted(columns)
         # Boosters do not need scikit-learn, so it is imported only here.
         from treec.importers.sklearn import trees
-        from treec.importers.sklearn.transformers import Matrix, transform_in_turn
+        from treec.importers.sklearn.matrix import Matrix
+        from treec.importers.sklearn.transformers import transform_in_turn
 
-        matrix = transform_in_turn(self.steps, Matrix(columns))
+        matrix = transform_in_turn(self.steps, Matrix(columns, [raw.dtype for raw in inputs]))
         if len(matrix.columns) != self.estimator.n_features_in_:
             raise UnsupportedError(
                 f"the preprocessing gives {len(matrix.columns)} columns, but the estimator takes "
@@ -106,9 +107,10 @@ class Fitted:
         if self.library == "sklearn":
             predictor: Predictor = getattr(trees, SKLEARN_IMPORTERS[self.class_name])(self.estimator, matrix)
             return predictor
+        columns = list(matrix.columns)
         if self.library == "xgboost" and matrix.is_sparse:  # To XGBoost, what a sparse matrix leaves out is missing.
-            matrix = Matrix([column.replace(Categories.of([0]), None) for column in matrix.columns])
-        return self._wrapped(matrix.columns, trees.classes_of(self.estimator))
+            columns = [column.replace(Categories.of([0]), None) for column in columns]
+        return self._wrapped(columns, trees.classes_of(self.estimator))
 
     def _boosted(self, columns: Sequence[Column]) -> Predictor:
         saved = self._saved
@@ -128,8 +130,17 @@ class Fitted:
         predictor = self._boosted(columns)
         assert predictor.ensemble is not None
         outputs = len(predictor.ensemble.base)
+        if len(classes) == 2 and outputs == 1 and predictor.ensemble.link == "identity":
+            return _with_complement(predictor.trees, predictor.ensemble, classes)
         two_sided = outputs == 1 and predictor.ensemble.link == "sigmoid"
         if len(classes) != (2 if classes and two_sided else outputs if outputs > 1 else 0):
             kind = f"a classifier of {len(classes)} classes" if classes else "a regressor"
             raise UnsupportedError(f"the objective {settings.get('objective')!r} is not supported in {kind}")
         return predictor._replace(classes=classes)
+
+
+def _with_complement(trees: Sequence[Tree], ensemble: Ensemble, classes: tuple[Label, ...]) -> Predictor:
+    """A classifier takes any single score for its second class's probability, and 1 minus that for its first's."""
+    both = [Tree(tree.root, sign * tree.weight, output) for tree in trees for output, sign in enumerate((-1, 1))]
+    [base] = ensemble.base
+    return Predictor(both, Ensemble((ensemble.divisor - base, base), ensemble.divisor), classes)

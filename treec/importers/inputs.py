@@ -21,6 +21,10 @@ class Input:
         """Each gives values on which the source raises an error."""
         self.pandas_categories: list[Any] | None = None
         """The categories in the order of their codes, if the source takes this input as a pandas category."""
+        self.dtype: Any = None
+        """Its dtype in the training table, if that is given."""
+        self.is_assumed_double = False
+        """Whether it is scaled and nothing tells in what precision."""
         self.missing_marker: float | None = nan
         """How the source expects missing text to be written."""
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from math import nan
+from math import inf, nan, nextafter
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ import pandas as pd
 
 from treec.importers.estimators import Fitted
 from treec.importers.inputs import Input
-from treec.ir import Answer, Feature, Model, OptionError, Value
+from treec.importers.rounding import single
+from treec.ir import Answer, Feature, Model, Numbers, OptionError, Value
 
 Cells = tuple[Value, ...]
 HUGE = 1e30
@@ -59,6 +60,7 @@ class _Source:
         classes = self.parts.predictor(self.inputs).classes  # Tracing the inputs also tells how to pass each.
         if classes != model.classes:
             raise OptionError(f"the estimator has the classes {list(classes)}, but the model {list(model.classes)}")
+        self.singles = _rounded_inputs(model) if self.parts.steps else set()
         self.usual_row = tuple(
             feature.read(next(filter(None, raw.levels), next(iter(raw.levels), 1)))
             for raw, feature in zip(self.inputs, model.features, strict=True)
@@ -84,9 +86,10 @@ class _Source:
     def ask(self, table: Sequence[Cells]) -> list[Answer]:
         columns = map(_column, self.inputs, self.model.features, zip(*table, strict=True))
         frame = pd.DataFrame(dict(enumerate(columns)))
-        if (names := self.parts.column_names) is not None:
-            frame.columns = pd.Index(names)
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            frame = frame.astype({at: np.float32 for at in self.singles if frame[at].dtype == float})
+            if (names := self.parts.column_names) is not None:
+                frame.columns = pd.Index(names)
             return self._ask_booster(frame) if self.parts.is_booster else self._ask_estimator(frame)
 
     def _ask_estimator(self, frame: pd.DataFrame) -> list[Answer]:
@@ -113,6 +116,20 @@ class _Source:
         if scores.ndim == 1:
             scores = np.column_stack([1 - scores, scores])
         return [*map(Answer, scores.argmax(axis=1).tolist(), map(tuple, scores.tolist()))]
+
+
+def _rounded_inputs(model: Model) -> set[int]:
+    """The inputs to pass in 32 bits, so that a pipeline scales them as it did when the model was converted.
+
+    They are those that the model cannot tell from their 32-bit roundings. One double makes a whole step 64-bit.
+    """
+    doubles = {
+        condition.feature
+        for condition in model.conditions
+        if isinstance(condition.values, Numbers)
+        and any(single(cut) == single(nextafter(cut, inf)) for cut in condition.values.cuts)
+    }
+    return {at for at, feature in enumerate(model.features) if feature.name not in doubles}
 
 
 def _column(raw: Input, feature: Feature, cells: Cells) -> Any:

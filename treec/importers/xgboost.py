@@ -48,7 +48,7 @@ def read_xgboost(text: str) -> Model:
             notice(f"using the best {best} of {rounds} rounds, as the scikit-learn wrapper that saved the model does")
             rounds = best
         else:
-            notice(f"using all {rounds} rounds, as Booster.predict does; to stop at the best, save booster[:{best}]")
+            notice(f"using all {rounds} rounds, as Booster.predict does, although the best number was {best}")
     inputs = saved.inputs()
     predictor = saved.predictor([*map(Column.of, inputs)], rounds, nan if wrapper.missing is None else wrapper.missing)
     if len(wrapper.classes_) == len(predictor.classes):

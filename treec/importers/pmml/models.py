@@ -102,7 +102,7 @@ class Reader(NamedTuple):
         for segment in segments:
             segment.allow((*PREDICATES, *MODELS))
             if method != "selectFirst" and self.predicates.of(segment, scope).true != ALWAYS:
-                raise segment.unsupported(f"that applies only to some rows of a {method}")
+                raise segment.unsupported(f'that applies only to some rows, with multipleModelMethod="{method}",')
         weights = [segment.number("weight", 1.0) if method.startswith("weighted") else 1.0 for segment in segments]
         if not sum(weights) > 0:
             raise segmentation.invalid("needs segments whose weights add up to more than 0")

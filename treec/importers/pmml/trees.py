@@ -8,13 +8,15 @@ from treec.ir import ALWAYS, NEVER, NO_ANSWER, Branch, Guard, Leaf, Node, Stats,
 
 NODE_PARTS = frozenset({*PREDICATES, "Node", "ScoreDistribution"})
 STRATEGIES = ("none", "lastPrediction", "nullPrediction", "defaultChild")
+BLENDING_STRATEGIES = ("weightedConfidence", "aggregateNodes")
+"""These blend several leaves, so they are supported only where no predicate can be unknown."""
 
 
 def read_tree(
     model: Element, predicate_of: Callable[[Element], Predicate], leaf_of: Callable[[Element], Leaf], nothing: Leaf
 ) -> Subtree:
     """`nothing` is the answer where the tree gives none."""
-    strategy = model.choice("missingValueStrategy", STRATEGIES, "none")
+    strategy = model.choice("missingValueStrategy", STRATEGIES + BLENDING_STRATEGIES, "none")
     no_true_child = model.choice("noTrueChildStrategy", ("returnNullPrediction", "returnLastPrediction", ""), "")
     root = model.one(("Node",), "<Node>")
     order = [root]
@@ -35,6 +37,8 @@ def read_tree(
         choices: list[tuple[Guard, Subtree]] = []
         for child in children:
             predicate = predicate_of(child)
+            if strategy in BLENDING_STRATEGIES and predicate.unknown != NEVER:
+                raise model.unsupported(f'with missingValueStrategy="{strategy}", on inputs that may be missing,')
             choices.append((predicate.true, built.pop(child)))
             if strategy != "none":
                 choices.append((predicate.unknown, on_unknown))

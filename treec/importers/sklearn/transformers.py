@@ -1,27 +1,17 @@
-"""Following each raw input through scikit-learn's transformers, with their own arithmetic in their own order."""
+"""Following each raw input through a pipeline's steps."""
 
-import warnings
-from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
-import numpy as np
-import pandas as pd
-from scipy import sparse
+from sklearn.utils import get_tags
+from sklearn.utils._set_output import _get_output_config
 
 from treec.files import errors_in
-from treec.importers.columns import MISSING, Column
+from treec.importers.columns import MISSING
 from treec.importers.recognition import known_class, need_fitted
-from treec.ir import Categories, UnsupportedError, Value
-
-
-class Matrix(NamedTuple):
-    """What one step hands to the next."""
-
-    columns: Sequence[Column]
-    is_sparse: bool = False
-    is_narrow: bool = False
-    """Whether it may hold floats of fewer than 64 bits."""
+from treec.importers.sklearn import encoders, scalers
+from treec.importers.sklearn.matrix import Matrix
+from treec.ir import UnsupportedError
 
 
 def transform(transformer: Any, matrix: Matrix) -> Matrix:
@@ -29,8 +19,10 @@ def transform(transformer: Any, matrix: Matrix) -> Matrix:
         return matrix
     name = known_class(transformer, TRANSFORMERS)
     if name is None:
-        supported = ", ".join(name.removeprefix("sklearn.") for name in TRANSFORMERS if "Function" not in name)
-        raise UnsupportedError(f"the transformer {type(transformer).__name__} is not supported; these are: {supported}")
+        raise UnsupportedError(
+            f"the transformer {type(transformer).__name__} is not supported; treec folds one-hot and ordinal encoders, "
+            "SimpleImputer, standard, min-max, max-abs and robust scalers, and feature selectors"
+        )
     if name != "sklearn.Pipeline":
         need_fitted(transformer)
     return TRANSFORMERS[name](transformer, matrix)
@@ -44,17 +36,24 @@ def transform_in_turn(steps: Iterable[tuple[str, Any]], matrix: Matrix) -> Matri
 
 
 def _by_column(transformer: Any, matrix: Matrix) -> Matrix:
-    columns: list[Column] = []
-    is_narrow = False
+    if not hasattr(transformer, "feature_names_in_") and matrix.dtype is not None:  # An array has one dtype.
+        matrix = Matrix.of(matrix.columns, matrix.dtype, matrix.is_sparse)
+    results = []
     for name, part, _ in transformer.transformers_:
-        chosen = [matrix.columns[index] for index in transformer._transformer_to_input_indices[name]]
-        if part != "drop" and chosen:
-            result = transform_in_turn([(name, part)], matrix._replace(columns=chosen))
-            if (weight := (transformer.transformer_weights or {}).get(name)) is not None:
-                result = _scale(result, Column.times, [weight] * len(result.columns))
-            columns += result.columns
-            is_narrow |= result.is_narrow
-    return Matrix(columns, transformer.sparse_output_, is_narrow)
+        chosen = matrix.take(transformer._transformer_to_input_indices[name])
+        if part != "drop" and chosen.columns:
+            result = transform_in_turn([(name, part)], chosen)
+            weight = (transformer.transformer_weights or {}).get(name)
+            results.append(result if weight is None else scalers.weigh(result, weight))
+    columns = [column for result in results for column in result.columns]
+    return Matrix(columns, [dtype for result in results for dtype in result.dtypes], transformer.sparse_output_)
+
+
+def _select(selector: Any, matrix: Matrix) -> Matrix:
+    if not get_tags(selector).input_tags.allow_nan and _get_output_config("transform", selector)["dense"] == "default":
+        for column in matrix.columns:
+            column.refuse(MISSING)
+    return matrix.take(selector.get_support(indices=True))
 
 
 def _function(transformer: Any, matrix: Matrix) -> Matrix:
@@ -64,157 +63,17 @@ def _function(transformer: Any, matrix: Matrix) -> Matrix:
     return matrix
 
 
-def _scale(matrix: Matrix, operation: Callable[[Column, float], Column], amounts: Any) -> Matrix:
-    if matrix.is_narrow:
-        raise UnsupportedError("scaling an encoder's output in fewer than 64 bits is not supported; use dtype=float")
-    # A column that was all missing in training has a NaN amount, and comes out missing.
-    columns = [
-        column.encode({}, None, None) if np.isnan(amount) else operation(column, float(amount))
-        for column, amount in zip(matrix.columns, amounts, strict=True)
-    ]
-    return matrix._replace(columns=columns)
-
-
-def _centre_and_divide(matrix: Matrix, centres: Any, divisors: Any) -> Matrix:
-    if centres is not None:
-        matrix = _scale(matrix, Column.plus, -centres)
-    if divisors is None:
-        return matrix
-    return _scale(matrix, Column.times, 1 / divisors) if matrix.is_sparse else _scale(matrix, Column.over, divisors)
-
-
-def _clip(scaler: Any, matrix: Matrix, low: float, high: float) -> Matrix:
-    if not getattr(scaler, "clip", False):
-        return matrix
-    return matrix._replace(columns=[column.clipped(float(low), float(high)) for column in matrix.columns])
-
-
-def _standard(scaler: Any, matrix: Matrix) -> Matrix:
-    return _centre_and_divide(matrix, scaler.mean_ if scaler.with_mean else None, scaler.scale_)
-
-
-def _robust(scaler: Any, matrix: Matrix) -> Matrix:
-    return _centre_and_divide(matrix, scaler.center_, scaler.scale_)
-
-
-def _max_abs(scaler: Any, matrix: Matrix) -> Matrix:
-    return _clip(scaler, _centre_and_divide(matrix, None, scaler.scale_), -1, 1)
-
-
-def _min_max(scaler: Any, matrix: Matrix) -> Matrix:
-    scaled = _scale(_scale(matrix, Column.times, scaler.scale_), Column.plus, scaler.min_)
-    return _clip(scaler, scaled, *scaler.feature_range)
-
-
-def _impute(imputer: Any, matrix: Matrix) -> Matrix:
-    marker = _plain(imputer.missing_values)
-    columns = []
-    for column, statistic in zip(matrix.columns, imputer.statistics_, strict=True):
-        if imputer.missing_values is None:
-            column.input.missing_marker = None
-        if _plain(statistic) is None and not imputer.keep_empty_features:
-            continue  # It was all missing in training, and is dropped.
-        fill = _plain(np.array([statistic], dtype=getattr(imputer, "_fill_dtype", object))[0])
-        if matrix.is_sparse and fill == 0:
-            raise UnsupportedError("filling a sparse matrix with 0 is not supported; impute before encoding")
-        if marker is None:
-            columns.append(column.fill(fill))
-            continue
-        if not isinstance(marker, str):
-            column.refuse(MISSING)
-        columns.append(column.replace(Categories.of([marker]), fill))
-    if imputer.add_indicator:
-        flags = {} if marker is None else {marker: 1}
-        columns += [matrix.columns[i].encode(flags, int(marker is None), 0) for i in imputer.indicator_.features_]
-    return matrix._replace(columns=columns)
-
-
-def _one_hot(encoder: Any, matrix: Matrix) -> Matrix:
-    return _encode(encoder, matrix, encoder._n_features_outs)._replace(is_sparse=encoder.sparse_output)
-
-
-def _ordinal(encoder: Any, matrix: Matrix) -> Matrix:
-    return _encode(encoder, matrix, [1] * len(matrix.columns))
-
-
-def _encode(encoder: Any, matrix: Matrix, widths: Sequence[int]) -> Matrix:
-    """Ask the encoder itself, which settles dropped and infrequent categories."""
-    strict = encoder.handle_unknown == "error"
-    encoded = _encode_all_categories(encoder, with_unseen=not strict)
-    columns = []
-    for column, known, stop, width in zip(matrix.columns, encoder.categories_, accumulate(widths), widths, strict=True):
-        names = [*map(_plain, known)]
-        present = [name for name in names if name is not None]
-        _note_how_missing_is_written(column, known)
-        column.as_category(present)
-        if strict:
-            column.refuse(~Categories.of(present, missing=None in names))
-        for output in range(stop - width, stop):
-            span = slice(*encoded.indptr[output : output + 2])
-            by_row = dict(zip(encoded.indices[span].tolist(), map(_plain, encoded.data[span]), strict=True))
-            other = 0 if strict else by_row.get(encoded.shape[0] - 1, 0)
-            rows = range(len(names)) if other != 0 else [row for row in by_row if row < len(names)]
-            table = {names[row]: by_row.get(row, 0) for row in rows}
-            missing = table.pop(None, other)
-            columns.append(column.encode(table, missing, other))
-    return Matrix(columns, is_narrow=np.dtype(encoder.dtype) in (np.float32, np.float16))
-
-
-def _encode_all_categories(encoder: Any, with_unseen: bool) -> Any:
-    """The output, by column, for rows in which row `n` has each input's category `n`, and a last one has new ones."""
-    rows = max(map(len, encoder.categories_))
-    table = np.empty((rows + with_unseen, len(encoder.categories_)), dtype=object)
-    for index, known in enumerate(encoder.categories_):
-        table[:rows, index] = known[0]
-        table[: len(known), index] = known
-        if with_unseen:
-            table[rows, index] = _unseen([name for name in map(_plain, known) if name is not None])
-    frame = pd.DataFrame(table, columns=getattr(encoder, "feature_names_in_", None), dtype=object)
-    for (name, values), known in zip(list(frame.items()), encoder.categories_, strict=True):
-        if known.dtype.kind in "biuf":
-            frame[name] = values.astype(float if known.dtype.kind == "f" else np.int64)
-    with warnings.catch_warnings(action="ignore"):
-        result = encoder.transform(frame)
-    return sparse.csc_array(result if sparse.issparse(result) else np.asarray(result, dtype=float))
-
-
-def _unseen(names: Sequence[Any]) -> Value:
-    if all(isinstance(name, str) for name in names):
-        return max(names, key=len, default="") + "?"
-    if strange := [name for name in names if not isinstance(name, int | float)]:
-        raise UnsupportedError(f"categories of type {type(strange[0]).__name__} are not supported; make them text")
-    taken = set(names)
-    return next(number for number in range(2, len(names) + 3) if number not in taken)
-
-
-def _note_how_missing_is_written(column: Column, known: Any) -> None:
-    """scikit-learn tells `None` from NaN, and treec has one missing value."""
-    if not any(name is None for name in known):
-        return
-    if sum(_plain(name) is None for name in known) > 1 or column.steps:
-        raise UnsupportedError(
-            f"{column.input.name!r} treats None and NaN differently, and treec has one missing value; "
-            "replace None with NaN and fit again"
-        )
-    column.input.missing_marker = None
-
-
-def _plain(value: Any) -> Any:
-    """A Python value, with `None` for every spelling of missing."""
-    if pd.isna(value):
-        return None
-    return value.item() if isinstance(value, np.generic) and not isinstance(value, np.datetime64) else value
-
-
 TRANSFORMERS: dict[str, Callable[[Any, Matrix], Matrix]] = {
     "sklearn.Pipeline": lambda pipeline, matrix: transform_in_turn(pipeline.steps, matrix),
     "sklearn.ColumnTransformer": _by_column,
     "sklearn.FunctionTransformer": _function,
-    "sklearn.OneHotEncoder": _one_hot,
-    "sklearn.OrdinalEncoder": _ordinal,
-    "sklearn.SimpleImputer": _impute,
-    "sklearn.StandardScaler": _standard,
-    "sklearn.MinMaxScaler": _min_max,
-    "sklearn.MaxAbsScaler": _max_abs,
-    "sklearn.RobustScaler": _robust,
+    "sklearn.SelectorMixin": _select,
+    "sklearn.RFE": _select,
+    "sklearn.OneHotEncoder": encoders.one_hot,
+    "sklearn.OrdinalEncoder": encoders.ordinal,
+    "sklearn.SimpleImputer": encoders.impute,
+    "sklearn.StandardScaler": scalers.standard,
+    "sklearn.MinMaxScaler": scalers.min_max,
+    "sklearn.MaxAbsScaler": scalers.max_abs,
+    "sklearn.RobustScaler": scalers.robust,
 }

@@ -12,7 +12,8 @@ from treec.importers.assembly import Predictor, binary_tree
 from treec.importers.columns import MISSING, Column
 from treec.importers.recognition import known_class
 from treec.importers.rounding import last_single_within
-from treec.importers.sklearn.transformers import Matrix, transform
+from treec.importers.sklearn.matrix import Matrix
+from treec.importers.sklearn.transformers import transform
 from treec.ir import Categories, Condition, Ensemble, Label, Leaf, Link, Numbers, Stats, Subtree, Tree, UnsupportedError
 
 LINKS: dict[str, tuple[Link, float]] = {
@@ -58,10 +59,9 @@ def histogram_boosting(estimator: Any, matrix: Matrix) -> Predictor:
     if categorical is None:
         columns = [column.as_number() for column in matrix.columns]
     else:  # It encodes the categories itself and moves them to the front. Unseen ones become missing.
-        pairs = list(zip(matrix.columns, categorical, strict=True))
         encoder = estimator._preprocessor.named_transformers_["encoder"]
-        encoded = transform(encoder, Matrix([column for column, chosen in pairs if chosen]))
-        columns = [*encoded.columns, *(column.as_number() for column, chosen in pairs if not chosen)]
+        encoded = transform(encoder, matrix.take(np.flatnonzero(categorical)))
+        columns = [*encoded.columns, *map(Column.as_number, matrix.take(np.flatnonzero(~categorical)).columns)]
     splits = _HistogramSplits(columns)
     trees = [
         Tree(splits.build(tree), output=output) for stage in estimator._predictors for output, tree in enumerate(stage)
