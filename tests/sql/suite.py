@@ -206,3 +206,38 @@ class EngineSuite:
         can_hide = self.dialect not in ("sqlite", "mysql")
         shown = [name for name in cells if can_hide or not name.startswith("_treec_")]
         assert shown == [*models.NAMES, "prediction", "p_a", "p_b", "p_c"]
+
+
+class ServerSuite(EngineSuite):
+    """Also `verify --database`, for an engine that has a URL."""
+
+    list_tables = None
+
+    @pytest.fixture
+    def session(self, connect):
+        with closing(connect()) as session:
+            yield session
+
+    def test_boundary_rows_run_on_the_server_and_leave_nothing(self, session):
+        for seed in range(6):
+            assert treec.verify(random_model(seed, awkward=True, ensemble=seed % 2), database=session.url)
+        assert not session.execute(self.list_tables)
+
+    @pytest.mark.parametrize("form", FORMS)
+    def test_a_deployed_file_is_checked_without_being_deployed(self, session, tmp_path, form):
+        model, path = treec.parse(FEVER), tmp_path / "model.sql"
+        source = treec.compile(model, "sql", dialect=self.dialect, form=form, table="a.b", explain=True)
+        session.load("patients", {"temperature": "double"}, [[37.35], [None]])
+        for table in (None, "patients"):
+            path.write_text(source)
+            assert treec.verify(model, code=path, database=session.url, table=table)
+            path.write_text(source.replace("37.3", "37.4"))
+            assert treec.verify(model, code=path, database=session.url, table=table).mismatches
+        assert len(session.execute(self.list_tables)) == 1
+
+    def test_the_users_table_fails_where_a_columns_type_changes_an_answer(self, session):
+        model = treec.parse(FEVER)
+        session.load("patients", {"temperature": "single"}, [[36.6], [37.3], [None]])
+        where = {"database": session.url, "table": f"{session.database}.patients"}
+        assert treec.verify(model, **where).results[0].first.row == {"temperature": 37.3}
+        assert treec.verify(model, **where, column_types={"temperature": "float32"})

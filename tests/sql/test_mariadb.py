@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sql.servers import find_program, mariadb
-from tests.sql.suite import EngineSuite
+from tests.sql.suite import ServerSuite
 from tests.support import need_module, unavailable
 
 need_module("pymysql")
@@ -15,6 +15,7 @@ def connect():
         yield open_session
 
 
-class TestMariadb(EngineSuite):
+class TestMariadb(ServerSuite):
     dialect = "mysql"
     has_nan = False
+    list_tables = "SHOW TABLES"

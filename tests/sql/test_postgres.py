@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sql.servers import find_program, postgres
-from tests.sql.suite import EngineSuite
+from tests.sql.suite import ServerSuite
 from tests.support import need_module, unavailable
 
 need_module("psycopg")
@@ -15,5 +15,6 @@ def connect():
         yield open_session
 
 
-class TestPostgres(EngineSuite):
+class TestPostgres(ServerSuite):
     dialect = "postgres"
+    list_tables = "SELECT 1 FROM information_schema.tables WHERE table_schema = current_schema()"

@@ -49,6 +49,8 @@ def render(
         check_types(model, sql, mapping, column_types or {}),
     )
     check_form(options)
+    if table is not None:
+        options.name_parts(table)
     options = replace(options, name=name or _default_name(program, options))
     source = _source(program, options)
     if limit := _limit_passed(source, options):
@@ -68,8 +70,10 @@ def _default_name(program: Program, options: Options) -> str | None:
 
 def _source(program: Program, options: Options) -> str:
     dialect, body = options.sql, write_form(program, options)
+    is_guarded = any(f.name not in options.column_types and f.kind != "category" for f in program.model.inputs)
+    notes = dialect.about_guards if is_guarded else ()
     advice = [dialect.advice] if dialect.advice and len(body) > LARGE and options.form != "function" else []
-    header = [*program.header, "", *advice, options.header_line]
+    header = [*program.header, "", *notes, *advice, options.header_line]
     if options.form == "dbt":
         header = [hide_from_jinja(line) for line in header]
     source = finish(fill("sql.jinja", header=header, setting=None, body=body))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from math import isinf
+from math import inf, isinf
 from typing import Any
 
 from treec.emit.targets.sql.dialect import Dialect
@@ -10,7 +10,7 @@ from treec.emit.targets.sql.layout import grouped
 from treec.emit.targets.sql.numbers import integer_cut, single_cut
 from treec.emit.targets.sql.readings import Reading, text_list
 from treec.ir import Booleans, Bound, Numbers, ValueSet
-from treec.ir.features import FALSE_TEXTS, TRUE_TEXTS
+from treec.ir.features import FALSE_TEXTS, MISSING_NUMBER_TEXTS, TRUE_TEXTS
 from treec.ir.spelling import Joined, Speller, Term
 
 EXACT_WHOLE = 2**53
@@ -38,7 +38,7 @@ class SqlSpeller(Speller):
     def _condition(self, feature: str, values: ValueSet) -> Term:
         reading = self.readings[feature]
         if isinstance(values, Booleans) and values.missing and values.true != values.false:
-            return Joined(self.OR, [self._among(feature, [not values.true], True), f"{reading.value} IS NULL"])
+            return Joined(self.OR, [self._among(feature, [not values.true], True), reading.is_null])
         if isinstance(values, Numbers):
             if rounding := ROUNDINGS.get(reading.storage):
                 counts = Counter(map(rounding, values.cuts))
@@ -48,13 +48,16 @@ class SqlSpeller(Speller):
                 low = values.intervals()[0].low
                 assert low
                 above = self._comparison(reading, ">=" if low.closed else ">", low.value)
-                return Joined(self.OR, [above, f"{reading.value} IS NULL"])
+                return Joined(self.OR, [above, reading.is_null])
         return super().condition(feature, values)
 
     def compare(self, feature: str, operator: str, number: float) -> Term:
         reading = self.readings[feature]
         comparison = self._comparison(reading, operator, number)
         lets_strays_in = reading.strays and reading.strays.greatest and operator[0] == ">"
+        if reading.maybe_text and operator == ">=" and abs(number) < EXACT_WHOLE:
+            low, high = (self.dialect.to_double(self._number(end)) for end in (number, inf))
+            return f"{reading.value} BETWEEN {low} AND {high}"
         was_cast = reading.maybe_text and abs(number) >= EXACT_WHOLE
         return self._without_strays(reading, comparison) if lets_strays_in or was_cast else comparison
 
@@ -82,12 +85,14 @@ class SqlSpeller(Speller):
             stray = _membership(reading.value, [self.dialect.text(self.dialect.text_end)], negated)
         elif kind == "boolean" and reading.storage != "boolean":
             stray = self._among(feature, [True, False], not negated)
+            if reading.storage == "text" and not negated:
+                stray = f"{reading.value} IN {text_list(self.dialect, MISSING_NUMBER_TEXTS)}"
         elif reading.strays:
             stray = (reading.strays.excluded if negated else reading.strays.found).format(reading.value)
         else:
             return f"{reading.value} IS {'NOT NULL' if negated else 'NULL'}"
         if not negated:
-            return Joined(self.OR, [f"{reading.value} IS NULL", stray])
+            return Joined(self.OR, [reading.is_null, stray])
         # In Spark, NULL is not NaN.
         return Joined(self.AND, [f"{reading.value} IS NOT NULL", stray]) if stray.startswith("NOT") else stray
 

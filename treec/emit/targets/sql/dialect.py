@@ -90,6 +90,10 @@ class Dialect:
     fence: str = ""
     """Keeps the planner from copying a helper column's expression into each of its uses."""
     column_per_tree: bool = False
+    groups_rows: bool = False
+    """Whether it pays to sort rows by their path: the engine pays for each node that some row of a batch visits."""
+    large_trees: tuple[tuple[int, str], ...] = ()
+    """What goes around a tree once a model has so many leaves, largest first."""
 
     first_row: str = "* FROM {0} LIMIT 1"
     view: str = "CREATE OR REPLACE VIEW {name} AS"
@@ -110,6 +114,8 @@ class Dialect:
     form_limits: Mapping[str, Limit] = field(default_factory=dict)
     lift_limits: str | None = None
     """A statement that raises the `limits` to `{0}`."""
+    about_guards: tuple[str, ...] = ()
+    """For the header, where the guards around undeclared columns would puzzle a reader."""
     advice: str | None = None
     """For the header of a large model."""
 

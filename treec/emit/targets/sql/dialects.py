@@ -49,6 +49,10 @@ SQLITE = Dialect(
     view="CREATE VIEW {name} AS",
     generated="{name} {type} GENERATED ALWAYS AS ({body}) VIRTUAL",
     max_nesting=13,
+    about_guards=(
+        "SQLite lets any column hold text. Comparing with a CAST reads '38' as a number, other text sorts above 9e999,",
+        "and the first WHENs give NULL for a value of the wrong type. Declaring --column-type removes all this.",
+    ),
     max_terms=800,
 )
 
@@ -67,6 +71,7 @@ DUCKDB = Dialect(
     lookup="[{items}][{index}]",
     hide="EXCLUDE",
     column_per_tree=True,
+    groups_rows=True,
     function="CREATE OR REPLACE MACRO {name}({parameters}) AS{body};",
     parameter="{name}",
     add_column=None,
@@ -143,6 +148,12 @@ SPARK = Dialect(
     function="CREATE OR REPLACE FUNCTION {name}({parameters}) RETURNS {type}\nRETURN{body};",
     generated=None,
     max_terms=200,
+    # Spark makes one Java method of a query, which the JVM does not compile once it passes 8,000 bytes. A lambda
+    # beside the tree makes Spark write many small methods instead, and one around it makes Spark write none.
+    large_trees=(
+        (1500, "zip_with(array(0), array(0), (_treec_a, _treec_b) -> {0})[0]"),
+        (100, "if(size(zip_with(array(), array(), (_treec_a, _treec_b) -> 0)) > 0, NULL, {0})"),
+    ),
 )
 
 CLICKHOUSE = Dialect(
@@ -182,7 +193,6 @@ TSQL = Dialect(
     as_text="CAST({0} AS NVARCHAR(MAX))",
     exact_text="CONCAT({0}, N'|') COLLATE Latin1_General_BIN2",
     text_end="|",
-    lateral="CROSS APPLY",
     first_row="TOP 1 * FROM {0}",
     view="CREATE OR ALTER VIEW {name} AS",
     function="CREATE OR ALTER FUNCTION {name}({parameters}) RETURNS {type} AS\nBEGIN RETURN{body}\nEND;",

@@ -32,6 +32,8 @@ def write_form(program: Program, options: Options) -> str:
         dialect = replace(dialect, text_literal=dialect.generated_text_literal)
     quoted = {feature.name: dialect.quote(options.column_of(feature)) for feature in program.model.inputs}
     plan = Plan(program, dialect, quoted, options.column_types, in_steps=options.form in QUERY_FORMS)
+    if options.form in ("select", "dbt"):  # A view is often asked for a few rows, which sorting would make slow.
+        plan.group_rows()
     results = dict(zip(columns, outputs(plan), strict=True))
     if options.form == "column":
         return _generated_columns(options, results)
@@ -84,7 +86,8 @@ def _query(plan: Plan, options: Options, named: Sequence[str]) -> str:
         dialect=dialect,
         table=dbt_source(options) if options.form == "dbt" else options.qualified(options.table),
         kept=[escape(dialect.quote(dialect.existing(column))) for column in options.keep],
-        steps=[[escape(indent(f"{value} AS {name}", 2)) for name, value in step.items()] for step in plan.steps],
+        steps=[{name: escape(indent(f"{value} AS {name}", 2)) for name, value in step.items()} for step in plan.steps],
+        is_grouped=plan.helper("order") is not None,
         helpers=indent(BREAK.join(helpers), 2),
         results=[escape(indent(result)) for result in named],
     ).removesuffix("\n")

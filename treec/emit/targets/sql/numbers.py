@@ -9,7 +9,7 @@ from treec.ir import format_value
 TINY = 1e-250
 """Below this, SQLite scales in steps and can miss by a bit however many digits it is given."""
 SCALE = 2.0**400
-LARGEST_SINGLE = 3.4028234663852886e38
+SINGLE_OVERFLOW = 2.0**128 - 2.0**103
 
 
 def sqlite_digits(number: float) -> str:
@@ -33,7 +33,7 @@ def sqlite_double(number: float) -> str:
 
 def to_single(number: float) -> float:
     """The nearest 32-bit float."""
-    if abs(number) > LARGEST_SINGLE:
+    if abs(number) >= SINGLE_OVERFLOW:
         return copysign(inf, number)
     single: float = struct.unpack("f", struct.pack("f", number))[0]
     return single
@@ -61,7 +61,7 @@ def single_cut(cut: float) -> float:
         below = next_single(below, -1)
     above = next_single(below, 1)
     if isinf(below) or isinf(above):
-        return below
+        return below if below > 0 else -SINGLE_OVERFLOW
     shortened = (float(f"{(below + above) / 2:.{digits}g}") for digits in range(1, 18))
     return next(number for number in (cut, *shortened) if below <= number < above)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import count
 
 from treec.emit.names import identifiers
 from treec.emit.program import READABLE_NESTING, Program
@@ -11,12 +12,15 @@ from treec.emit.targets.sql.dialect import Dialect
 from treec.emit.targets.sql.layout import enclose
 from treec.emit.targets.sql.options import Storage
 from treec.emit.targets.sql.readings import Reading, read_column
-from treec.ir import Condition, Leaf, Subtree, Tree, UnsupportedError, ValueSet, bottom_up, conditions_in
+from treec.ir import Condition, Leaf, Subtree, Tree, UnsupportedError, ValueSet, bottom_up, conditions_in, count_paths
 from treec.ir.guards import guard_depth
 
 HELPER = "_treec_"
 MAX_HELPERS = 1000
 """In one step, which leaves room for the table's own columns under every engine's limit."""
+MIN_LEAVES_TO_GROUP = 1500
+GROUP_DEPTH = 8
+MAX_LEAVES_UNWRAPPED = 4
 ENSEMBLE_NESTING = 3
 """How many CASEs may go around an ensemble's trees: for a wrong type, the label, and overflow."""
 
@@ -41,6 +45,8 @@ class Plan:
         model = program.model
         room = self.dialect.max_nesting - (ENSEMBLE_NESTING if model.ensemble else 0)
         self.trees = self.program.trees(min(room, READABLE_NESTING))
+        self.leaves = sum(count_paths(tree.root) for tree in self.trees)
+        self._wrapping = next((pattern for least, pattern in dialect.large_trees if self.leaves >= least), None)
         tested, parentheses = _survey(self.trees)
         readings = {
             feature.name: read_column(
@@ -71,7 +77,21 @@ class Plan:
         return HELPER + name if any(HELPER + name in step for step in self.steps) else None
 
     def case(self, root: Subtree, refusals: Sequence[str] = ()) -> str:
-        return write_case(root, self._speller.spell, self.dialect.literal, refusals)
+        text = write_case(root, self._speller.spell, self.dialect.literal, refusals)
+        return self._wrapping.format(text) if self._wrapping and count_paths(root) > MAX_LEAVES_UNWRAPPED else text
+
+    def group_rows(self) -> None:
+        """For a large model, sort the rows by their way through the top of the first tree. The query sorts back."""
+        if self.dialect.groups_rows and self.leaves >= MIN_LEAVES_TO_GROUP and self.program.style != "rules":
+            groups = count()
+
+            def top(subtree: Subtree, depth: int) -> Subtree:
+                if isinstance(subtree, Leaf) or not depth:
+                    return Leaf(next(groups))
+                return subtree.with_children([top(child, depth - 1) for child in subtree.children])
+
+            group = self.case(top(self.trees[0].root, GROUP_DEPTH))
+            self.step({"order": "row_number() OVER ()", "group": group})
 
     def _read_once(self, readings: Mapping[str, Reading]) -> dict[str, Reading]:
         """Helper columns for the inputs that take work to read, since every tree reads them."""

@@ -24,6 +24,12 @@ class Reading(NamedTuple):
     storage: Storage | None = None
     maybe_text: bool = False
     """Whether a number may be text, which SQLite converts only when comparing it with a CAST."""
+    column: str | None = None
+    """A shorter expression that is NULL where `value` is."""
+
+    @property
+    def is_null(self) -> str:
+        return f"{self.column or self.value} IS NULL"
 
 
 def read_column(
@@ -79,7 +85,8 @@ def _boolean(dialect: Dialect, column: str, storage: Storage | None) -> Reading:
         return Reading(column, storage=storage)
     if storage in (None, "text"):
         known = text_list(dialect, (*TRUE_TEXTS, *FALSE_TEXTS, *MISSING_NUMBER_TEXTS))
-        return Reading(_folded(dialect, column), wrong=f"{_folded(dialect, column)} NOT IN {known}", storage="text")
+        folded = _folded(dialect, column)
+        return Reading(folded, wrong=f"{folded} NOT IN {known}", storage="text", column=column)
     wrong = f"{column} NOT IN (0, 1)"
     if dialect.strays and storage != "integer":
         wrong += f" AND {dialect.strays.excluded.format(column)}"
@@ -90,4 +97,4 @@ def _category(dialect: Dialect, column: str, storage: Storage | None, tested: Co
     levels = (level for values in tested if isinstance(values, Categories) for level in values.listed)
     may_be_number = storage != "text" and any(re.fullmatch(r"\s*[-+.\d][-+.\deE]*\s*", level) for level in levels)
     text = (dialect.numeral if may_be_number and dialect.numeral else dialect.as_text).format(column)
-    return Reading(dialect.exact_text.format(text))
+    return Reading(dialect.exact_text.format(text), column=column)
