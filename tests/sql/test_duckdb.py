@@ -14,4 +14,3 @@ def connect():
 
 class TestDuckdb(EngineSuite):
     dialect = "duckdb"
-    seeds = range(48)

@@ -59,7 +59,8 @@ def test_the_translated_query_matches(dialect):
 @pytest.mark.parametrize("form", ["view", "function", "column"])
 def test_each_form_parses(dialect, form):
     if (dialect, form) == ("bigquery", "column"):
-        pytest.raises(treec.OptionError, treec.compile, models.classifier(4), "sql", dialect=dialect, form=form)
+        with pytest.raises(treec.OptionError):
+            treec.compile(models.classifier(4), "sql", dialect=dialect, form=form)
         return
     source = treec.compile(models.classifier(4), "sql", dialect=dialect, form=form, table="clinic.patients")
     assert isinstance(sqlglot.parse(source, dialect)[0], exp.Alter if form == "column" else exp.Create)

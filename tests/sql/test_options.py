@@ -148,3 +148,12 @@ def test_output_is_linear_in_a_chain_of_compound_tests():
         return len(re.findall("WHEN|AND|OR", sql(treec.parse(f"tree t\n{inputs}{chain}"))))
 
     assert size(200) <= 2.05 * size(100)
+
+
+def test_a_graph_with_too_many_paths_is_refused_at_once():
+    even, odd = Leaf(0.0), Leaf(1.0)
+    for at in range(60):
+        test = f"x{at}", Numbers.above(1.0)
+        even, odd = models.fork(*test, odd, even), models.fork(*test, even, odd)
+    with pytest.raises(treec.UnsupportedError, match="limit"):
+        sql(models.build([Tree(even)], features=tuple(Feature(f"x{at}", "number") for at in range(60))))

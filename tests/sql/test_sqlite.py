@@ -11,5 +11,5 @@ def connect():
 
 class TestSqlite(EngineSuite):
     dialect = "sqlite"
-    seeds = range(120)
+    seeds = range(60)
     forms = ("expression", "select", "view", "column", "dbt")

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from treec.emit.names import identifiers
+from treec.emit.outline import expect_writable
 from treec.emit.program import READABLE_NESTING, Program
 from treec.emit.targets.sql.cases import limit_nesting, write_case
 from treec.emit.targets.sql.conditions import SqlSpeller
@@ -45,6 +46,8 @@ class Plan:
         model = program.model
         room = self.dialect.max_nesting - (ENSEMBLE_NESTING if model.ensemble else 0)
         self.trees = self.program.trees(min(room, READABLE_NESTING))
+        for tree in self.trees:
+            expect_writable(tree.root)
         self.leaves = sum(count_paths(tree.root) for tree in self.trees)
         self._wrapping = next((pattern for least, pattern in dialect.large_trees if self.leaves >= least), None)
         tested, parentheses = _survey(self.trees)
