@@ -220,6 +220,21 @@ def test_a_problem_too_hard_for_the_budget_is_undecided():
     assert (result.status, result.proved) == ("undecided", [])
 
 
+def test_a_plainly_shadowed_rule_is_reported_after_one_that_is_too_hard():
+    *rules, _ = pigeonholes(13).splitlines()
+    more = ['elif p0 == h0: return "hard"', 'elif p1 == h1 and p2 == h1 and p3 == h2: return "shadowed"']
+    result = treec.check(treec.parse("\n".join([*rules, *more])), budget=1)
+    assert result.undecided and ("unreachable", len(rules) + 2) in [(f.kind, f.line) for f in result.findings]
+
+
+def test_a_requirement_that_no_row_meets_gets_a_note():
+    assert found(LOAN, require='age < 18 and age > 20 => "approve"') == [("no_effect", None)]
+
+
+def test_a_violation_in_a_gap_has_the_line_of_the_choice():
+    assert ("violation", 2) in found("input x: number\nif x < 1: return 1", require="x > 5 => 1")
+
+
 def test_astronomically_many_paths():
     features = tuple(Feature(f"x{at}", "number") for at in range(100))
     even, odd = Leaf(0.0), Leaf(1.0)

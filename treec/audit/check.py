@@ -10,7 +10,7 @@ from treec.audit.circuit import Budget, Circuit, OutOfTime
 from treec.audit.faults import gaps, rows_that_matter, unreachable_branches
 from treec.audit.findings import BUDGET_SECONDS, Finding, phrase_example
 from treec.audit.notes import meanings, notes
-from treec.audit.proofs import break_monotony, break_requirement
+from treec.audit.proofs import break_monotony, break_requirement, is_vacuous
 from treec.audit.properties import Monotony, Requirement, read_monotony, read_requirement
 from treec.audit.rowsets import Rows, Visit, visits
 from treec.audit.search import search_monotony, search_requirement
@@ -19,7 +19,7 @@ from treec.ir.phrases import counted, phrase_name
 from treec.ir.validate import expect_models
 
 STRUCTURE = "there is no gap and every branch can be reached"
-NOTE_WORK_A_SECOND = 500_000
+NOTE_WORK_A_SECOND = 200_000
 """Notes prove nothing, so they get a small share of the budget."""
 
 
@@ -62,13 +62,16 @@ class Check:
         claims = {"proved": self.proved, "undecided": self.undecided}
         return {"findings": self.findings, "status": self.status, "method": method, **claims, "summary": self.summary}
 
+    def example_text(self, finding: Finding) -> str:
+        return "" if finding.example is None else phrase_example(finding.example, self.shown)
+
     def __str__(self) -> str:
         lines = []
         for finding in self.findings:
             place = f"line {finding.line}: " if finding.line else ""
             lines.append(f"{place}{finding.kind if finding.is_fault else 'note'}: {finding.message}")
             if finding.example is not None:
-                lines.append(f"    for example: {phrase_example(finding.example, self.shown)}")
+                lines.append(f"    for example: {self.example_text(finding)}")
         return "\n".join([*lines, self.summary])
 
 
@@ -92,7 +95,12 @@ def check(
     claims: list[Requirement | Monotony] = [*requirements, *monotonies]
     for claim in claims:
         try:
-            (_search if model.ensemble else _prove)(claim, result, clock)
+            if isinstance(claim, Requirement) and is_vacuous(model, claim, clock):
+                message = f"'{claim.text}' holds only because no row passes its test"
+                result.findings.append(Finding("no_effect", None, None, message))
+                result.proved.append(claim.text)
+            else:
+                (_search if model.ensemble else _prove)(claim, result, clock)
         except OutOfTime:
             result.undecided.append(f"{claim.text} ({clock.excuse})")
     _check_trees(result, clock)
@@ -154,11 +162,11 @@ def _check_trees(result: Check, clock: Budget) -> None:
 def _add_notes(result: Check, nodes: list[tuple[Node, Visit]], circuit: Circuit) -> None:
     meaning = meanings(result.model.root)
     circuit.ration(NOTE_WORK_A_SECOND * circuit.budget.seconds)
-    try:
-        for node, visit in nodes:
-            result.findings.extend(notes(node, visit, meaning))
-    except OutOfTime:
-        result.has_all_notes = False
+    for search in (search for node, visit in nodes for search in notes(node, visit, meaning)):
+        try:
+            result.findings.extend(search)
+        except OutOfTime:
+            result.has_all_notes = False
 
 
 def _placed(finding: Finding, tree: int, model: Model) -> Finding:

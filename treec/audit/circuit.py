@@ -17,6 +17,10 @@ from treec.ir.boxes import Box
 TRUE, FALSE = 1, -1
 CONFLICTS_A_ROUND = 2_000
 """The solver runs for this many conflicts between looks at the clock."""
+RATIONED_CONFLICTS = 300
+"""On a ration, a question that takes more is dropped, to leave work for easier ones."""
+ASSIGNMENTS_A_CONFLICT = 500
+"""How many take as long as one conflict does."""
 
 
 class OutOfTime(Exception):
@@ -75,7 +79,7 @@ class Circuit:
 
     def holds(self, guard: Guard) -> int:
         """The literal of a plain guard."""
-        return self.all(self._terms(guard, True))
+        return self.all(self.terms(guard))
 
     def forbid(self, literals: Iterable[int]) -> None:
         """Rule out, for good, the rows on which all of these hold."""
@@ -86,20 +90,26 @@ class Circuit:
         self._work_limit = self._work() + assignments
 
     def _work(self) -> int:
-        assignments: int = self._solver.accum_stats()["propagations"]
-        return assignments
+        done: dict[str, int] = self._solver.accum_stats()
+        return done["propagations"] + ASSIGNMENTS_A_CONFLICT * done["conflicts"]
 
     def solve(self, literals: Sequence[int]) -> bool:
         """Whether all hold on some row."""
-        while True:
+        is_rationed = self._work_limit < inf
+        while self._work() <= self._work_limit:
             self.budget.spend()
-            if self._work() > self._work_limit:
-                raise OutOfTime
-            self._solver.conf_budget(CONFLICTS_A_ROUND)
-            # Expecting an interrupt leaves Ctrl-C to Python.
-            found: bool | None = self._solver.solve_limited(literals, expect_interrupt=True)
-            if found is not None:
+            if (found := self.attempt(literals, RATIONED_CONFLICTS if is_rationed else CONFLICTS_A_ROUND)) is not None:
                 return found
+            if is_rationed:
+                break
+        raise OutOfTime
+
+    def attempt(self, literals: Sequence[int], conflicts: int) -> bool | None:
+        """Like `solve`, but outside the budget, and `None` if so many conflicts do not settle it."""
+        self._solver.conf_budget(conflicts)
+        # Expecting an interrupt leaves Ctrl-C to Python.
+        found: bool | None = self._solver.solve_limited(literals, expect_interrupt=True)
+        return found
 
     def solve_naturally(self, literals: Sequence[int]) -> bool:
         """Like `solve`, but with a missing value or an unknown category only where one is called for."""
@@ -136,14 +146,14 @@ class Circuit:
         self._variables += 1
         return self._variables
 
-    def _terms(self, guard: Guard, wanted: bool) -> list[int]:
+    def terms(self, guard: Guard, wanted: bool = True) -> list[int]:
         """Literals that all hold exactly where the guard comes out as `wanted`."""
         if isinstance(guard, Condition):
             return self._value_terms(self._axis(guard.feature), guard.values if wanted else ~guard.values)
         assert not isinstance(guard, Not)
         if isinstance(guard, And) == wanted:
-            return [term for part in guard.parts for term in self._terms(part, wanted)]
-        return [-self.all(self._terms(guard, not wanted))]
+            return [term for part in guard.parts for term in self.terms(part, wanted)]
+        return [-self.all(self.terms(guard, not wanted))]
 
     def _value_terms(self, axis: _Axis, values: ValueSet) -> list[int]:
         if values.missing and axis.present != TRUE:

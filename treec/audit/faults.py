@@ -3,13 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from treec.audit.circuit import Circuit
+from treec.audit.circuit import TRUE, Circuit, OutOfTime
 from treec.audit.findings import Finding, as_example, quote
 from treec.audit.overlap import SIZES
 from treec.audit.rewriting import conditions_of
 from treec.audit.rowsets import Visit, untaken, valid_values
-from treec.ir import Feature, Leaf, Node, Subtree, when_false, when_true
+from treec.ir import Branch, Feature, Leaf, Node, Subtree, when_false, when_true
 from treec.ir.boxes import Box, box_guard
+
+CONFLICTS_AFTER_TIME = 5
+ALWAYS_FALSE = "it is false for every row that gets here"
 
 
 def rows_that_matter(root: Subtree, features: tuple[Feature, ...]) -> Box:
@@ -36,7 +39,12 @@ def gaps(node: Node, visit: Visit) -> Iterator[Finding]:
 
 def unreachable_branches(node: Node, visit: Visit) -> Iterator[Finding]:
     if len(node.branches) >= SIZES.start and visit.rows.is_box and any(rows.known is None for rows in visit.taken):
-        _settle_in_order(node, visit)
+        try:
+            _settle_in_order(node, visit)
+        except OutOfTime:
+            arms = zip(node.branches, visit.taken, strict=True)
+            yield from (_unreachable(branch, ALWAYS_FALSE) for branch, taken in arms if taken.known is False)
+            raise
     # Each test gets fewer rows than the one before, so those that get none are found by halving.
     live = len(visit.asked) if visit.asked[-1] else bisect_left(visit.asked, True, key=lambda rows: not rows)
     for at, rows in enumerate(visit.asked):
@@ -45,11 +53,14 @@ def unreachable_branches(node: Node, visit: Visit) -> Iterator[Finding]:
         if at >= live:
             taken.known = False
         if not taken and not _is_safeguard(branch.child, branch.line):
-            cause = "the branches above take every row" if at >= live else "it is false for every row that gets here"
-            yield Finding("unreachable", branch.line, None, f"no row takes {quote(branch.guard)}: {cause}")
+            yield _unreachable(branch, "the branches above take every row" if at >= live else ALWAYS_FALSE)
     if node.otherwise is not None and not visit.asked[-1] and not _is_safeguard(node.otherwise, node.otherwise_line):
         message = f"no row takes the 'else' after {quote(node.branches[-1].guard)}: the branches above take them all"
         yield Finding("unreachable", node.otherwise_line, None, message)
+
+
+def _unreachable(branch: Branch, cause: str) -> Finding:
+    return Finding("unreachable", branch.line, None, f"no row takes {quote(branch.guard)}: {cause}")
 
 
 def _settle_in_order(node: Node, visit: Visit) -> None:
@@ -57,11 +68,15 @@ def _settle_in_order(node: Node, visit: Visit) -> None:
     circuit = Circuit(visit.rows.circuit.features.values(), visit.rows.box, visit.rows.circuit.budget)
     never_unknown = []
     for branch, taken in zip(node.branches, visit.taken, strict=True):
-        true, false = circuit.holds(when_true(branch.guard)), circuit.holds(when_false(branch.guard))
+        true, not_false = circuit.terms(when_true(branch.guard)), circuit.terms(when_false(branch.guard), False)
         if taken.known is None:
-            taken.known = circuit.solve([true])
-        circuit.forbid([-false])
-        never_unknown.append(false == -true)
+            try:
+                taken.known = circuit.solve(true)
+            except OutOfTime:
+                # One hard rule must not hide a later one that is plainly shadowed.
+                taken.known = circuit.attempt(true, CONFLICTS_AFTER_TIME)
+        circuit.forbid(not_false)
+        never_unknown.append(set(true) - {TRUE} == set(not_false) - {TRUE})
     visit.asked[-1].known = circuit.solve([])
     for at in reversed(range(len(node.branches))):
         if visit.taken[at] or visit.asked[at + 1].known:

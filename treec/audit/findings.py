@@ -1,13 +1,15 @@
 """What `check` reports, and the example rows that it and `diff` give."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from math import isinf
 from typing import Literal
 
 from msgspec import Struct
 
-from treec.ir import Guard, Value, format_value
+from treec.ir import Feature, Guard, Value, format_value
+from treec.ir.boxes import Box
 from treec.ir.phrases import phrase, phrase_name, phrase_value
+from treec.ir.samples import sample
 
 Kind = Literal["gap", "unreachable", "violation", "always_true", "no_effect", "missing_passes", "unused_input"]
 FAULTS: tuple[Kind, ...] = ("gap", "unreachable", "violation")
@@ -37,6 +39,10 @@ def quote(guard: Guard) -> str:
     """A test as a message names it, cut short if it is very long."""
     text = phrase(guard)
     return f"'{text if len(text) <= MAX_QUOTE else text[:MAX_QUOTE] + ' ...'}'"
+
+
+def sample_row(features: Iterable[Feature], box: Box) -> dict[str, Value]:
+    return {feature.name: sample(feature, box.get(feature.name) or feature.all_values) for feature in features}
 
 
 def as_example(row: Mapping[str, Value]) -> Example:

@@ -40,20 +40,22 @@ def meanings(root: Subtree) -> dict[Subtree | None, int]:
     return found
 
 
-def notes(node: Node, visit: Visit, meaning: dict[Subtree | None, int]) -> Iterator[Finding]:
-    """The node's unreachable branches must have been found already."""
-    yield from _idle_branches(node, visit, meaning)
+def notes(node: Node, visit: Visit, meaning: dict[Subtree | None, int]) -> Iterator[Iterator[Finding]]:
+    """Searches that may each run out of time alone. The node's unreachable branches must have been found already."""
+    yield _idle_branches(node, visit, meaning)
     # From the last test up, since a value that gets to one test also gets to all before it.
     arrived: Box = {}
     for at, branch in reversed(list(enumerate(node.branches))):
-        if not visit.taken[at]:
-            continue
-        if not visit.asked[at + 1]:
-            yield Finding("always_true", branch.line, None, f"{quote(branch.guard)} is always true here")
-        elif not isinstance(branch.guard, Condition):
-            settled = list(_settled_conditions(branch, visit.asked[at], arrived))
-            yield from settled or _implied_parts(branch, branch.guard)
-        yield from _missing_passes(branch, visit.taken[at])
+        if visit.taken[at]:
+            yield _needless_tests(branch, visit.asked[at], visit.asked[at + 1], arrived)
+            yield _missing_passes(branch, visit.taken[at])
+
+
+def _needless_tests(branch: Branch, asked: Rows, passed: Rows, arrived: Box) -> Iterator[Finding]:
+    if not passed:
+        yield Finding("always_true", branch.line, None, f"{quote(branch.guard)} is always true here")
+    elif not isinstance(branch.guard, Condition):
+        yield from list(_settled_conditions(branch, asked, arrived)) or _implied_parts(branch, branch.guard)
 
 
 def _idle_branches(node: Node, visit: Visit, meaning: dict[Subtree | None, int]) -> Iterator[Finding]:

@@ -13,6 +13,11 @@ from treec.ir import Booleans, Condition, Leaf, Model, Numbers, Subtree, ValueSe
 from treec.passes.graph import decision_graph, sides
 
 
+def is_vacuous(model: Model, requirement: Requirement, budget: Budget) -> bool:
+    """Whether no row passes the requirement's test."""
+    return not Rows.everything(Circuit(model.features, valid_values(model.features), budget)).where(requirement.given)
+
+
 def break_requirement(model: Model, requirement: Requirement, budget: Budget) -> Finding | None:
     circuit = Circuit(model.features, valid_values(model.features), budget)
     suspects: list[Rows] = []

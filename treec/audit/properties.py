@@ -8,17 +8,20 @@ from typing import NamedTuple
 from treec.audit.findings import Finding, as_example
 from treec.dsl.reader import read_guard
 from treec.ir import (
+    NO_ANSWER,
     Feature,
     Guard,
     Label,
+    Leaf,
     Model,
+    Node,
     OptionError,
     Row,
     TreecError,
     answer,
     did_you_mean,
-    find_leaf,
     format_value,
+    route,
     truth,
     when_true,
 )
@@ -67,7 +70,13 @@ class Monotony(NamedTuple):
 
 
 def _line(model: Model, row: Row) -> int | None:
-    return None if model.ensemble else find_leaf(model.root, row).line
+    """That of the row's leaf or, if no branch takes it, of the choice where it stops."""
+    if model.ensemble:
+        return None
+    *above, end = route(model.root, row)
+    if end is NO_ANSWER and above and isinstance(node := above[-1], Node):
+        return node.branches[0].line
+    return end.line if isinstance(end, Leaf) else None
 
 
 def read_requirement(text: str, model: Model) -> Requirement:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from treec.audit.boxwalk import walk
 from treec.audit.circuit import TRUE, Budget, Circuit
-from treec.audit.rowsets import sample_row
+from treec.audit.findings import sample_row
 from treec.ir import (
     And,
     Condition,

@@ -9,6 +9,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from treec.audit.circuit import FALSE, Circuit
+from treec.audit.findings import sample_row
 from treec.audit.overlap import SIZES, Overlaps
 from treec.ir import (
     NEVER,
@@ -27,7 +28,6 @@ from treec.ir import (
     when_true,
 )
 from treec.ir.boxes import Box, hull, narrow, restrict
-from treec.ir.samples import sample
 
 
 class Rows:
@@ -117,10 +117,6 @@ def _part_where(box: Box, guard: Guard) -> Box | None:
             return None
         box = part
     return box
-
-
-def sample_row(features: Iterable[Feature], box: Box) -> dict[str, Value]:
-    return {feature.name: sample(feature, box.get(feature.name) or feature.all_values) for feature in features}
 
 
 def valid_values(features: Iterable[Feature]) -> Box:

@@ -11,7 +11,7 @@ from treec.audit.check import check
 from treec.audit.verify import Verification, describe_tally, verify
 from treec.emit.templates import fill
 from treec.ir import Model, UnsupportedError, count_paths
-from treec.ir.phrases import counted, phrase_name, phrase_value, printable
+from treec.ir.phrases import counted, phrase_name, printable
 from treec.modelfile.fingerprint import fingerprint
 from treec.notices import notice
 from treec.scoring.importance import importances
@@ -77,7 +77,7 @@ def build_report(model: Model, index: int, depth: int | None, sample: Sample | N
         by_class=_by_class(evaluation),
         plots=_plots(model, evaluation) if can_draw else {},
         audit=audit,
-        findings=[(finding, _example(finding.example)) for finding in audit.findings[:MAX_FINDINGS_LISTED]],
+        findings=[(finding, audit.example_text(finding)) for finding in audit.findings[:MAX_FINDINGS_LISTED]],
         verification=_verification(model, columns) if run_code else "The emitted code was not run.",
         rows_verified=min(sample.size, MAX_ROWS_VERIFIED) if sample else 0,
         describe_tally=describe_tally,
@@ -146,11 +146,6 @@ def _plots(model: Model, evaluation: Evaluation | None) -> dict[str, str]:
     if model.training and model.training.cp_table:
         plots["Error against CP"] = charts.cp_plot(model, "svg")
     return {title: b64encode(svg).decode() for title, svg in plots.items()}
-
-
-def _example(row: Mapping[str, object] | None) -> str:
-    pairs = (row or {}).items()
-    return ", ".join(f"{phrase_name(name)} = {'missing' if v is None else phrase_value(v)}" for name, v in pairs)
 
 
 def _verification(model: Model, columns: Mapping[str, list[object]] | None) -> Verification | str:
