@@ -128,6 +128,12 @@ PRIOR = 'prior "c": {"a": 0.5, "b": rest}\n'
         (PRIOR + 'test "t" of "c":\n  "a": {"x": 1}\n  "b": {"x": 0.5}\npayoff 1', "line 5.* sum to 0.5"),
         ('decison "d":\n  "a": payoff 1', "line 2.* did you mean 'decision'"),
         ('decision "d":\n  "a": payof 1', "line 3.* did you mean 'payoff'"),
+        ("objective minimise\npayoff 1", "line 2.* no keyword.* minimise, risk tolerance"),
+        ("minimise cost\npayoff 1", "line 2.* that one word"),
+        ("payoff 25,000", "line 2.* no separator"),
+        ("payoff $25", "line 2.* or currency"),
+        ('decision "d":\n  "a": 5', "line 3.* as in: payoff"),
+        ('decision "d":\n  walk away: payoff 5', "line 3.* double quotes"),
         ("payoff 1\npayoff 2", "line 3.* one tree"),
         ("let a = 1", "line 1.* no decision"),
     ],
@@ -149,6 +155,25 @@ def test_a_damaged_file_gives_a_solution_or_one_of_our_errors():
         except treec.TreecError:
             outcomes.add(False)
     assert outcomes == {False, True}
+
+
+@pytest.mark.parametrize("label", ["test", "prior", "use", "risk", "gain", "chance", "minimise"])
+def test_a_keyword_can_be_a_label(label):
+    tests = f"prior c: {{a: 0.5, {label}: rest}}\ntest t of c:\n  a: {{x: 1}}\n  {label}: {{x: 1}}\n"
+    assert solve(f"{tests}decision d:\n  wait: payoff 1\n  {label} cost 1: payoff 3").choice == label
+    assert solve(f"decision d:\n  {label}: payoff 3\n  wait: payoff 1").choice == label
+
+
+def test_what_is_never_used_gets_a_notice(caplog):
+    solve("let a = 1\nlet b = a\nlet risk_tolerance = 5\nsubtree spare: payoff 2\npayoff b")
+    assert caplog.messages == [
+        "line 5: the subtree 'spare' is never used",
+        "line 4: the parameter 'risk_tolerance' is never used",
+    ]
+
+
+def test_a_short_exact_number_prints_in_full():
+    assert "a 1234567.891, b 1234567.892" in str(solve("decision d:\n  a: payoff 1234567.891\n  b: payoff 1234567.892"))
 
 
 def test_overrides():
@@ -200,6 +225,14 @@ def test_a_narrow_stretch_between_two_policies_is_found():
     solution = solve('let x = 5\ndecision "d":\n  a: payoff 3 - x\n  b: payoff 0.001\n  c: payoff x - 3')
     found = [(t.value, t.below, t.above) for t in solution.sensitivity("x", 0, 1000).thresholds]
     assert found == [(Fraction("2.999"), "a", "b"), (Fraction("3.001"), "b", "c")]
+
+
+@pytest.mark.parametrize("peak", ["0.5012", "0.002", "0.9985"])
+@pytest.mark.parametrize("shape", ["0.001 - abs(x - {})", "1 - 1e6 * (x - {}) ^ 2"])
+def test_a_policy_that_is_best_only_inside_one_step_is_found(peak, shape):
+    solution = solve(f"let x = 0.2\ndecision d:\n  a: payoff 0\n  b: payoff {shape.format(peak)}")
+    found = [(t.value - Fraction(peak), t.above) for t in solution.sensitivity("x").thresholds]
+    assert found == [(Fraction("-0.001"), "b"), (Fraction("0.001"), "a")]
 
 
 @pytest.mark.parametrize("rename", [False, True])

@@ -49,8 +49,10 @@ def short_fraction(number: Number) -> str | None:
 
 
 def format_number(number: Number, digits: int = 6) -> str:
-    """In full if its decimals are few, and otherwise to some significant digits, but never short of the point."""
+    """In full if it is exact and short, and otherwise to some significant digits, but never short of the point."""
     value = float(number) + 0.0
+    if isinstance(number, Fraction) and len(text := repr(value)) <= 2 * digits and Fraction(text) == number:
+        return text.removesuffix(".0")
     if abs(value) < 1e15 and (value == round(value, 2) or abs(value) >= 10 ** (digits - 2)):
         return f"{value:.2f}".rstrip("0").removesuffix(".")
     return f"{value:.{digits}g}"

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from lark import Token
 
 from treec.analysis.expressions import Expression
+from treec.analysis.names import in_order
 from treec.analysis.numbers import ONE, ZERO, Number, bounded, format_number, is_same, short_fraction, total
 from treec.analysis.problem import Distribution, Problem, Step
-from treec.analysis.reader import in_order
 from treec.dsl.syntax import error_at
 
 MAX_POINTS = 200_000

@@ -1,12 +1,15 @@
 """One-way sensitivity: how the value and the best policy change as one parameter does.
 
 The range is tried in even steps, and each step over which the policy changes is halved until the change is pinned
-down. A policy that is best only strictly inside one step, with one same policy at both its ends, is not seen.
+down. Where values are linear in the parameter, a policy is best on one stretch, so that finds every change. Where they
+curve, an option may lead only inside one step, so a step is also searched if some option gains on it from both sides.
 """
 
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
-from itertools import pairwise
+from heapq import nlargest
+from itertools import chain, islice, pairwise
+from math import inf
 from typing import NamedTuple
 
 from treec.analysis.decisions import extend
@@ -20,6 +23,11 @@ from treec.notices import progress
 STEPS = 200
 HALVINGS = 46
 """With the steps, this takes a change to a double's precision."""
+NARROWINGS = 40
+"""Each keeps two thirds of a step, in the search for where an option does best."""
+
+Option = tuple[int, str]
+"""A decision's place among the points, and a label."""
 
 
 class Threshold(NamedTuple):
@@ -53,6 +61,8 @@ class _Trial(NamedTuple):
     """`None` where the problem is not valid, as when a probability is negative."""
     plans: dict[Point, int]
     """Points have the same number, in any trial, if the policy from there on is the same."""
+    lags: dict[Option, float]
+    """How far each option is behind the best of the others; negative if it is ahead."""
 
     @property
     def policy(self) -> int | None:
@@ -82,7 +92,7 @@ class Sweep:
             raise OptionError(f"the range of {self._parameter} must go up, and {format_number(low)} is its low end")
         samples: dict[Number, Sample] = {}
         changes: list[tuple[_Trial, _Trial]] = []
-        for start, end in pairwise(self._steps(low, high)):
+        for start, end in pairwise(self._with_peaks(self._steps(low, high))):
             found = list(self._changes(start, end))
             changes += [pair for pair in found if pair[0].rollback and pair[1].rollback]
             tried = (start, end, *(trial for pair in found for trial in pair))
@@ -101,17 +111,40 @@ class Sweep:
                 yield self._try(low + (high - low) * step / STEPS)
                 advance(1)
 
+    def _with_peaks(self, steps: Iterator[_Trial]) -> Iterator[_Trial]:
+        """The steps and, between two with one policy, a trial with another if there is one."""
+        edge = _Trial(Fraction(0), None, {}, {})
+        before, start, end = edge, next(steps), next(steps)
+        for after in chain(steps, [edge]):
+            yield start
+            if start.policy == end.policy:
+                peaks = (self._peak(option, start, end) for option in _closing_in(before, start, end, after))
+                yield from islice(filter(None, peaks), 1)
+            before, start, end = start, end, after
+        yield start
+
+    def _peak(self, option: Option, start: _Trial, end: _Trial) -> _Trial | None:
+        low, high = start.at, end.at
+        for _ in range(NARROWINGS):
+            left, right = self._try((2 * low + high) / 3), self._try((low + 2 * high) / 3)
+            for trial in (left, right):
+                if trial.policy != start.policy:
+                    return trial
+            is_left = left.lags.get(option, inf) < right.lags.get(option, inf)
+            low, high = (low, right.at) if is_left else (left.at, high)
+        return None
+
     def _try(self, at: Fraction) -> _Trial:
         try:
             rollback = Rollback(Scenario(self._problem, {**self._overrides, self._parameter: at}))
         except ModelError as error:
             self._error = error
-            return _Trial(at, None, {})
+            return _Trial(at, None, {}, {})
         plans: dict[Point, int] = {}
         for point in rollback.scenario.points:
             plan = (point.step, *((move.label, plans[move.target]) for move in rollback.followed(point)))
             plans[point] = self._numbers.setdefault(plan, len(self._numbers))
-        return _Trial(at, rollback, plans)
+        return _Trial(at, rollback, plans, dict(_lags(rollback)))
 
     def _changes(self, start: _Trial, end: _Trial, halvings: int = HALVINGS) -> Iterator[tuple[_Trial, _Trial]]:
         if start.policy == end.policy:
@@ -140,6 +173,22 @@ class Sweep:
             if old.label != new.label:
                 return Threshold(value, trail, first.step.name, old.label, new.label)
             trail, first, second = extend(trail, old.label), old.target, new.target
+
+
+def _lags(rollback: Rollback) -> Iterator[tuple[Option, float]]:
+    for place, point in enumerate(rollback.scenario.points):
+        if point.step.kind == "decision" and len(point.moves) > 1:
+            worths = {move.label: rollback.scenario.sign * float(rollback.worth(move)) for move in point.moves}
+            best, second = nlargest(2, worths.values())
+            yield from (((place, label), (second if w == best else best) - w) for label, w in worths.items())
+
+
+def _closing_in(before: _Trial, start: _Trial, end: _Trial, after: _Trial) -> Iterator[Option]:
+    """The options that trail at both ends of a step, but would lead in it at the pace that they keep on either side."""
+    for option, lag in start.lags.items():
+        sides = ((lag, before.lags.get(option, inf)), (end.lags.get(option, 0), after.lags.get(option, inf)))
+        if all(0 < inner <= outer / 2 for inner, outer in sides):
+            yield option
 
 
 def _joined(changes: list[tuple[_Trial, _Trial]], hair: Fraction) -> list[tuple[_Trial, _Trial]]:
