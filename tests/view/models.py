@@ -5,7 +5,7 @@ import random
 import treec
 from tests.support import EXAMPLES
 from treec import Model
-from treec.ir import Branch, Condition, Feature, Leaf, Node, Numbers, Stats, Tree
+from treec.ir import And, Branch, Condition, Feature, Leaf, Node, Numbers, Stats, Tree
 
 CANCER = EXAMPLES / "breast_cancer.csv"
 
@@ -60,7 +60,7 @@ def long_chain(arms, seed=0):
     lines = ["input a: number", "input b: number optional", "input c: number"]
     for arm in range(arms):
         first, second = rng.sample("abc", 2)
-        test = f"{first} == {rng.randrange(12)} and {second} >= {rng.randrange(12)}"
+        test = f"{first} == {rng.randrange(30)} and {second} >= {rng.randrange(30)}"
         lines.append(f'{"elif" if arm else "if"} {test}: return "{rng.choice("pqr")}"')
     return treec.parse("\n".join([*lines, 'else: return "q"\n']))
 
@@ -73,3 +73,10 @@ def full_tree(depth, shared=False):
         level = [Node((Branch(test, low),), high) for low, high in zip(level[::2], level[1::2], strict=True)]
         level *= 2 if shared else 1
     return Model(tuple(Feature(f"x{at}", "number") for at in range(depth)), (Tree(level[0]),))
+
+
+def with_precondition(model, otherwise=None):
+    """As an importer leaves a model whose source accepts only x from 0 and y up to 99."""
+    accepted = And((Condition("x", Numbers.at_least(0.0)), Condition("y", Numbers.at_most(99.0))))
+    root = Node((Branch(accepted, model.root),), otherwise)
+    return Model(model.features, (Tree(root),), model.classes)

@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 import treec
 from tests.random_models import random_model, random_rows
 from tests.support import EXAMPLES, need_reference, run_treec
-from tests.view.models import HOSTILE, TRIAGE, counted_tree, full_tree, long_chain
+from tests.view.models import HOSTILE, TRIAGE, counted_tree, full_tree, long_chain, with_precondition
 from treec.dsl.reader import read_guard
 from treec.ir import Ensemble, Feature, Leaf, Stats, Tree, answer, find_leaf, format_value, truth
 from treec.ir.phrases import phrase_name, phrase_value
@@ -118,8 +118,8 @@ def test_printed_rules_are_the_model(format):
     ids=str,
 )
 def test_rules_whose_order_matters_are_the_model(format, options):
-    model, rng = long_chain(60), random.Random(0)
-    rows = [{name: rng.choice([None, *map(float, range(12))]) for name in "abc"} for _ in range(300)]
+    model, rng = long_chain(100), random.Random(0)
+    rows = [{name: rng.choice([None, *map(float, range(30))]) for name in "abc"} for _ in range(300)]
     assert "Order matters" in rules(model, **options)
     assert_rules_are_the_model(model, rows, format, **options)
 
@@ -256,3 +256,13 @@ def test_text_needs_no_heavy_library(command):
     done = subprocess.run(arguments, capture_output=True, encoding="utf-8", check=True)
     assert '"go home"' in done.stdout
     assert not re.search(r"numpy|pandas|numba|pyarrow|matplotlib", done.stderr)
+
+
+@pytest.mark.parametrize("format", READERS)
+@pytest.mark.parametrize("otherwise", [None, Leaf(None)])
+def test_a_precondition_is_stated_once(format, otherwise):
+    model = with_precondition(counted_tree(), otherwise)
+    rows = [{"x": x, "y": y} for x in (-1.0, 1.0, 3.0, None) for y in (1.0, 8.0, 200.0, None)]
+    for options in ({}, {"merge": True, "sort": "outcome"}, {"outcome": ["yes"]}):
+        assert_rules_are_the_model(model, rows, format, **options)
+    assert sum("99" in condition for condition, _ in READERS[format](rules(model, format=format))) == 1

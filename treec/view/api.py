@@ -9,7 +9,7 @@ from treec.ir import Model, OptionError, Row, did_you_mean
 from treec.notices import notice
 from treec.view import decision_table, rule_formats
 from treec.view.choices import choose_format, choose_outcome, choose_row, choose_trees, delivered
-from treec.view.merged import merged_tree
+from treec.view.merged import merged
 from treec.view.outline import outline
 from treec.view.pictures import Picture
 from treec.view.render import render_diagram
@@ -95,12 +95,13 @@ def show(
     values = None if row is None else _row(model, row, sample)
     model = _recounted(model, sample)
     indices = indices if format == "text" else indices[:1]
+    graphs = {at: merged(model, model.trees[at]) for at in indices if merge}
     if merge:
-        trees = [merged_tree(model, each) if at in indices else each for at, each in enumerate(model.trees)]
+        trees = [graphs[at].tree if at in graphs else each for at, each in enumerate(model.trees)]
         model = replace(model, trees=tuple(trees))
     if format == "text":
         return delivered(outline(model, indices, depth, values, numbered=not merge), output)
-    picture = Picture(model, indices[0], depth, values)
+    picture = Picture(model, indices[0], depth, values, flows=graphs[indices[0]].flows if merge else None)
     if tree is None and len(model.trees) > 1:
         notice(f"this is tree 1 of {len(model.trees):,}; --tree draws another")
     if depth is None and picture.is_cut:

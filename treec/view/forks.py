@@ -51,6 +51,8 @@ class Gap(Leaf, frozen=True, eq=False, gc=False):
 
 
 def _regroup_node(node: Node, children: list[Subtree]) -> Subtree:
+    if len(node.branches) == 1 and node.otherwise is not None and children == node.children:
+        return node
     node = node.with_children(children)
     runs: list[list[Branch]] = []
     for branch in node.branches:
@@ -126,6 +128,15 @@ def _surrogate_fork(node: Node, features: Mapping[str, Feature]) -> Fork | None:
     if not isinstance(primary, Condition) or primary.feature != feature.name:
         return None
     return Fork(feature, [*map(Arm, [deciding & primary.values, deciding - primary.values], node.children)], names[1:])
+
+
+def precondition(root: Subtree) -> Guard | None:
+    """The test of a root that nobody wrote and that only turns rows away, as for values that a source refuses."""
+    if not isinstance(root, Node) or len(root.branches) > 1:
+        return None
+    branch, rest = root.branches[0], root.otherwise or Gap(None)
+    turns_away = isinstance(rest, Leaf) and rest.value is None
+    return when_true(branch.guard) if turns_away and branch.line is None and isinstance(branch.child, Node) else None
 
 
 def arm_taken(node: Node, row: Row) -> int | None:

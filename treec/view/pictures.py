@@ -4,13 +4,14 @@ from functools import cached_property
 from importlib.util import find_spec
 from itertools import accumulate
 
-from treec.ir import Leaf, Model, Node, Row, Subtree, bottom_up
+from treec.ir import And, Leaf, Model, Node, Row, Subtree, bottom_up
 from treec.ir.nodes import count_uses
 from treec.ir.phrases import counted, printable
 from treec.view.cutting import cut
 from treec.view.diagram import PALETTE, Diagram, Edge, Vertex, colour_of, tint
-from treec.view.forks import Arm, Gap, arm_taken, count_rules, forks_of, regroup
+from treec.view.forks import Arm, Gap, arm_taken, count_rules, forks_of, precondition, regroup
 from treec.view.labels import question_text, reply_text, short_number
+from treec.view.merged import Flows
 from treec.view.render import inline_svg, render_diagram
 from treec.view.support import class_shares, describe_confidence, describe_rows, gives_classes, share_of_rows
 from treec.view.wording import p_value, plain_value, rounded, tree_heading
@@ -20,13 +21,25 @@ WIDEST_EDGE = 9
 
 
 class Picture:
-    """One of a model's trees, down to `depth` questions or else as deep as fits in `boxes`. A row's path goes on."""
+    """One of a model's trees, down to `depth` questions or else as deep as fits in `boxes`. A row's path goes on.
+
+    `flows` are given for a merged graph.
+    """
 
     def __init__(
-        self, model: Model, index: int, depth: int | None = None, row: Row | None = None, boxes: int = DEFAULT_BOXES
+        self,
+        model: Model,
+        index: int,
+        depth: int | None = None,
+        row: Row | None = None,
+        boxes: int = DEFAULT_BOXES,
+        flows: Flows | None = None,
     ) -> None:
         self.model, self.index, self.root = model, index, regroup(model.trees[index].root)
         self._rules, self._uses = count_rules(self.root), count_uses(bottom_up(self.root))
+        self._flows = flows or {}
+        # At the top of a merged graph, a test that looks like one may be a part of the rules.
+        self._precondition = precondition(model.trees[index].root) if flows is None else None
         self._gives_classes = gives_classes(model)
         self._path = {} if row is None else _path_of(self.root, row)
         self.depth, opened = cut(self.root, depth, self._path, boxes)
@@ -89,7 +102,10 @@ class Picture:
         if (fork := self._forks.get(subtree)) is None:
             return box._replace(lines=[f"… {counted(self._rules[subtree], 'leaf', 'leaves')}", *rows], dashed=True)
         stand_ins = [f"if neither: by {printable(', '.join(fork.surrogates))}"] if fork.surrogates else []
-        return box._replace(lines=[question_text(fork.question), *rows, *p_value(subtree.stats), *stand_ins])
+        question = question_text(fork.question)
+        if subtree is self.root and isinstance(self._precondition, And):
+            question = f"{counted(len(self._precondition.parts), 'input')} within\nthe accepted values"
+        return box._replace(lines=[question, *rows, *p_value(subtree.stats), *stand_ins])
 
     def _answer_text(self, leaf: Leaf) -> str:
         if leaf.value is None:
@@ -101,8 +117,10 @@ class Picture:
         return plain_value(leaf.value)
 
     def _edge(self, node: Node, at: int, arm: Arm) -> Edge:
-        # A shared child's rows came by several edges, and it is not known how many by each.
+        # A shared child's rows came by several edges, so its own statistics do not say how many by each.
         share = share_of_rows(arm.child, self.root) if self._uses[arm.child] == 1 else None
+        if (node, arm.child) in self._flows and self.root.stats:
+            share = self._flows[node, arm.child] / self.root.stats.weight
         width = 1.2 if share is None else 0.8 + WIDEST_EDGE * min(share, 1)
         text = reply_text(self._forks[node].question, arm.reply)
         return Edge(self._ids[node], self._ids[arm.child], text, width, self._path.get(node) == at)

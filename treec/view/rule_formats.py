@@ -24,7 +24,7 @@ class RuleBook(NamedTuple):
 
     @property
     def order_matters(self) -> bool:
-        return not all(entry.stands_alone for entries in self.trees.values() for entry in entries)
+        return any(entry.goes_first or not entry.stands_alone for entries in self.trees.values() for entry in entries)
 
     @property
     def notes(self) -> list[str]:
@@ -82,11 +82,12 @@ def _text_of(model: Model, index: int, entry: Entry) -> list[str]:
         *(f"support {rows}" for rows in describe_rows(model, entry.leaf, model.trees[index].root)),
         *describe_confidence(model, entry.leaf),
         *([f"line {entry.leaf.line}"] if entry.leaf.line else []),
+        *(["inputs that the model does not accept"] if entry.goes_first else []),
         *(["never applies"] if entry.guard == NEVER else []),
     ]
     first, *others = alternatives(entry.guard)
     return [
-        f"{name}: {', '.join(facts)}".rstrip(),
+        f"{name}: {', '.join(facts)}" if facts else name,
         f"  {'if' if entry.stands_alone else 'else if'} {first}",
         *(f"  or {other}" for other in others),
         f"  then {answer_phrase(model, entry.leaf)}",

@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from treec.ir import And, Guard, Label, Leaf, Model, Or, any_of
+from treec.ir import And, Guard, Label, Leaf, Model, Node, Or, Subtree, any_of, count_paths, when_false
 from treec.ir.boxes import box_guard, chains
 from treec.passes.flatten import MAX_CHAINS_TO_SHORTEN, shorten
 from treec.passes.rules import decision_list
+from treec.view.forks import precondition
 from treec.view.support import confidence, pooled
 
 WORTH_ORDERING = 3
@@ -28,6 +29,8 @@ class Entry(NamedTuple):
     guard: Guard
     leaf: Leaf
     stands_alone: bool
+    goes_first: bool = False
+    """Whether it is the rows that fail a precondition, which the other rules then need not mention."""
 
 
 SORTS: dict[str, Callable[[Model, Leaf], Any]] = {
@@ -48,7 +51,16 @@ class Listing(NamedTuple):
 
 
 def list_rules(model: Model, index: int, listing: Listing) -> list[Entry]:
-    entries = _clearest_entries(model, index, _count_chains if listing.as_chains else _count_conditions)
+    root = model.trees[index].root
+    if not isinstance(root, Node) or (accepted := precondition(root)) is None:
+        return _arranged(model, root, listing)
+    numbers, leaf = ([count_paths(root)], root.otherwise) if isinstance(root.otherwise, Leaf) else ([], Leaf(None))
+    refusal = Entry(numbers, when_false(accepted), leaf, stands_alone=True, goes_first=True)
+    return [refusal, *_arranged(model, root.branches[0].child, listing)]
+
+
+def _arranged(model: Model, root: Subtree, listing: Listing) -> list[Entry]:
+    entries = _clearest_entries(root, _count_chains if listing.as_chains else _count_conditions)
     if listing.outcomes:
         entries = _giving(entries, listing.outcomes)
     if not listing.merge and not listing.sort:
@@ -63,8 +75,7 @@ def list_rules(model: Model, index: int, listing: Listing) -> list[Entry]:
     return free + ordered
 
 
-def _clearest_entries(model: Model, index: int, size: Callable[[Guard], int]) -> list[Entry]:
-    root = model.trees[index].root
+def _clearest_entries(root: Subtree, size: Callable[[Guard], int]) -> list[Entry]:
     rules = decision_list(root)
     if any(_count_chains(rule.guard) > 1 for rule in rules):
         short = decision_list(root, keep_choices=False)
