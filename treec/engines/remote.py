@@ -20,7 +20,6 @@ from treec.notices import notice
 HAVE_VALUES_LISTS = ("sqlite", "duckdb", "postgres")
 VALUES_PER_QUERY = 200_000
 UNIONS_PER_QUERY = 500
-SAMPLES: dict[Storage, object] = {"text": "", "boolean": True, "integer": 0}
 
 
 @dataclass
@@ -133,9 +132,8 @@ def _common_table(dialect: Dialect, columns: Columns, rows: Rows) -> str:
 
 
 def _literal(dialect: Dialect, value: object, storage: Storage) -> str:
-    if value is None:  # A bare NULL has no type.
-        sample = dialect.literal(SAMPLES.get(storage, 0.0))
-        return f"NULLIF({sample}, {sample})"
+    if value is None:
+        return dialect.null(storage)
     if isinstance(value, float) and isinf(value):
         return f"{'-' * (value < 0)}{dialect.infinity}"
     if value != value:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from treec.ir import UnsupportedError, format_value
 
+SAMPLES: dict[str, object] = {"text": "", "boolean": True, "integer": 0}
 SMALL_WHOLE = 2**24
 """Every numeric type, the 32-bit float too, compares exactly with a whole number below this."""
 
@@ -139,6 +140,11 @@ class Dialect:
 
     def to_double(self, expression: str) -> str:
         return f"CAST({expression} AS {self.types['number']})"
+
+    def null(self, kind: str) -> str:
+        """A NULL with a type, which a bare one lacks. No CAST spells this alike in every dialect."""
+        sample = self.literal(SAMPLES.get(kind, 0.0))
+        return f"NULLIF({sample}, {sample})"
 
     def literal(self, value: object) -> str:
         if isinstance(value, float):

@@ -16,7 +16,11 @@ MAX_LEAVES_TO_REPEAT = 16
 
 def outputs(plan: Plan) -> list[str]:
     ensemble = plan.program.model.ensemble
-    return _single_tree(plan) if ensemble is None else _ensemble(plan, ensemble)
+    results = _single_tree(plan) if ensemble is None else _ensemble(plan, ensemble)
+    return [
+        plan.dialect.null(column.type) if result == "NULL" else result
+        for column, result in zip(plan.program.columns, results, strict=True)
+    ]
 
 
 def _single_tree(plan: Plan) -> list[str]:
