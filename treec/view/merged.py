@@ -33,11 +33,14 @@ def merged(model: Model, tree: Tree) -> Merged:
     alike: dict[object, list[Stats | None]] = {}
     for leaf in leaves:
         alike.setdefault(bare(leaf).outcome, []).append(leaf.stats)
-    passing = _passing(model, tree.root, graph) if _holds_every_row(tree.root, leaves) else {}
+    is_complete = _holds_every_row(tree.root, leaves)
+    passing = _passing(model, tree.root, graph) if is_complete else {}
     flows: dict[tuple[Subtree, Subtree], float] = {}
 
     def on_leaf(leaf: Leaf) -> Subtree:
-        return Leaf(leaf.value, leaf.scores, pooled(alike.get(leaf.outcome, [])))
+        # Rows that no branch takes get no answer too, and no leaf counted those.
+        is_known = is_complete or leaf.value is not None
+        return Leaf(leaf.value, leaf.scores, pooled(alike.get(leaf.outcome, [])) if is_known else None)
 
     def on_node(node: Node, children: list[Subtree]) -> Subtree:
         arms = [passing.get((node, child), []) for child in node.children]

@@ -48,7 +48,8 @@ def _lines_of(model: Model, root: Subtree, depth: int | None, row: Row | None, n
     stack = [_Line(root, "all rows", (), 0, 1, row is not None)]
     while stack:
         subtree, test, rails, level, first_rule, taken = line = stack.pop()
-        facts = describe_rows(model, subtree, root)
+        # What is shared has the rows of all the branches that lead to it.
+        facts = [rows + " in all" * (uses[subtree] > 1) for rows in describe_rows(model, subtree, root)]
         if isinstance(subtree, Leaf):
             test += f" → {answer_phrase(model, subtree)}"
             facts = [*[f"rule {first_rule}"] * numbered, *facts, *describe_confidence(model, subtree)]
