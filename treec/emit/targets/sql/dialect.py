@@ -144,7 +144,7 @@ class Dialect:
     def null(self, kind: str) -> str:
         """A NULL with a type, which a bare one lacks. No CAST spells this alike in every dialect."""
         sample = self.literal(SAMPLES.get(kind, 0.0))
-        return f"NULLIF({sample}, {sample})"
+        return f"CASE WHEN 1 = 0 THEN {sample} END"
 
     def literal(self, value: object) -> str:
         if isinstance(value, float):
