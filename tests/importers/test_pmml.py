@@ -147,6 +147,12 @@ def test_segments_of_numbers(method, expected):
     assert predictions(document(segmented(method, stump(X_LOW, 3), stump(X_HIGH, no=6))), 0.0) == [expected]
 
 
+def test_a_sum_takes_the_segments_that_apply():
+    shifted = segmented("sum", stump(X_LOW, 3), parts='<Targets><Target rescaleConstant="10"/></Targets>')
+    model = segmented("weightedSum", shifted, stump(X_LOW, 4), predicates=[Z_LOW, X_LOW])
+    assert predictions(document(model), (0.0, 0.0), (0.0, None), (9.0, 0.0), (9.0, 9.0)) == [21, 8, 12, None]
+
+
 def test_select_first_follows_the_segments_predicates():
     model = segmented("selectFirst", stump(X_LOW, 3), stump(X_LOW, 4), predicates=[Z_LOW, X_LOW])
     assert predictions(document(model), (0.0, 0.0), (0.0, None), (9.0, 9.0)) == [3, 4, None]
@@ -210,7 +216,7 @@ GAPPY = tree(node(0, "<True/>", node(1, X_LOW)))
         (document(stump(X_LOW, attributes='isScorable="false"')), "isScorable"),
         (document(stump(X_LOW, attributes='x-novelty="1"')), "x-novelty"),
         (document(segmented("median", stump(X_LOW))), "median"),
-        (document(segmented("sum", stump(X_LOW), predicates=[Z_LOW])), "some rows"),
+        (document(segmented("average", stump(X_LOW), predicates=[Z_LOW])), "some rows"),
         (document(segmented("sum", GAPPY, attributes='missingPredictionTreatment="skipSegment"')), "skips trees"),
         (with_derived(apply("ln", X), simple("d", "equal", 1)), '"ln"'),
         (with_derived(apply("+", X, '<FieldRef field="z"/>'), simple("d", "equal", 1)), "2 fields"),

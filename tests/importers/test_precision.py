@@ -60,6 +60,11 @@ def test_an_estimator_that_compares_in_64_bits():
     assert_agrees_on(SINGLES, fitted.fit(SINGLES, target("number")))
 
 
+def test_categories_are_verified_in_64_bits():
+    frame = table(["zone"]).assign(zone=lambda rows: rows.zone + 2**30, unused=0.1)
+    assert_agrees_on(frame, fit([p.OneHotEncoder(sparse_output=False)], frame))
+
+
 def test_16_bits_are_refused():
     with pytest.raises(treec.UnsupportedError, match="16 bits"):
         treec.convert(fit([p.MaxAbsScaler()], table().astype(np.float16)))

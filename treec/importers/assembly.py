@@ -1,6 +1,6 @@
-"""The last steps of every importer: arrays to nodes, and trees to a model."""
+"""The last step of every importer: trees and inputs to a model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,14 +13,9 @@ from treec.ir import (
     Condition,
     Ensemble,
     Feature,
-    Guard,
     Label,
-    Leaf,
     Model,
-    ModelError,
     Node,
-    Stats,
-    Subtree,
     Tree,
     ValueSet,
     all_of,
@@ -33,32 +28,6 @@ class Predictor(NamedTuple):
     trees: Sequence[Tree]
     ensemble: Ensemble | None = None
     classes: tuple[Label, ...] = ()
-
-
-def binary_tree(
-    left: Sequence[int],
-    right: Sequence[int],
-    stats: Sequence[Stats | None],
-    goes_left: Callable[[int], Guard],
-    leaf: Callable[[int], Leaf],
-) -> Subtree:
-    """The tree whose root is at index 0 and whose leaves have a negative `left`."""
-    size = len(left)
-    order = [0]
-    for index in order:
-        if not 0 <= index < size:
-            raise ModelError(f"a split leads to node {index}, which does not exist")
-        if left[index] >= 0:
-            order += left[index], right[index]
-            if len(order) > size:
-                raise ModelError("the splits form a cycle, or lead to more nodes than there are")
-    built: dict[int, Subtree] = {}
-    for index in reversed(order):
-        if left[index] < 0:
-            built[index] = leaf(index)
-        else:
-            built[index] = Node((Branch(goes_left(index), built[left[index]]),), built[right[index]], stats[index])
-    return built[0]
 
 
 def assemble(inputs: Sequence[Input], predictor: Predictor, target: str | None = None) -> Model:

@@ -10,6 +10,7 @@ from treec.importers.columns import Column
 from treec.importers.inputs import Input, numbered_inputs
 from treec.importers.lightgbm import SavedLightGBM
 from treec.importers.recognition import known_class, need_fitted
+from treec.importers.refusals import custom_objective
 from treec.importers.xgboost import SavedXGBoost
 from treec.ir import Categories, Ensemble, Label, OptionError, Tree, UnsupportedError
 
@@ -124,7 +125,7 @@ class Fitted:
     def _wrapped(self, columns: Sequence[Column], classes: tuple[Label, ...]) -> Predictor:
         settings = self.estimator.get_params()
         if callable(settings.get("objective")):
-            raise UnsupportedError("a custom objective is not supported: the model does not say what its scores mean")
+            raise custom_objective()
         if settings.get("pred_early_stop"):
             raise UnsupportedError("pred_early_stop is not supported")
         predictor = self._boosted(columns)

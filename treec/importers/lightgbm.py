@@ -8,10 +8,12 @@ from math import isnan
 from typing import Any, TypeVar
 
 from treec.files import errors_in
-from treec.importers.assembly import Predictor, assemble, binary_tree
+from treec.importers.arrays import SplitColumns, binary_tree
+from treec.importers.assembly import Predictor, assemble
 from treec.importers.columns import Column
 from treec.importers.inputs import Input
 from treec.importers.lightgbm_categories import codes_seen, place_categories
+from treec.importers.refusals import custom_objective
 from treec.importers.rounding import single
 from treec.ir import (
     Categories,
@@ -101,7 +103,7 @@ class SavedLightGBM:
 
     def predictor(self, columns: Sequence[Column]) -> Predictor:
         ensemble, classes = self._objective()
-        splits = _Splits(self._read_columns(columns), [codes_seen(text) is not None for text in self.ranges])
+        splits = _Splits(self._read_columns(columns))
         trees = []
         for number, tree in enumerate(self.trees):
             with errors_in(f"tree {number}"):
@@ -112,7 +114,7 @@ class SavedLightGBM:
         """How the trees combine, and the number of classes."""
         name, *settings = self.header.get("objective", "").split() or ["custom"]
         if name == "custom":
-            raise UnsupportedError("a custom objective is not supported: the model does not say what its scores mean")
+            raise custom_objective()
         if name not in LINKS:
             raise UnsupportedError(f"LightGBM's objective {name!r} is not supported")
         options = _Section("\n".join(settings).replace(":", "="))
@@ -131,7 +133,7 @@ class SavedLightGBM:
         )
         return ensemble, 2 if name == "binary" else outputs if outputs > 1 else 0
 
-    def _read_columns(self, columns: Sequence[Column]) -> list[Column]:
+    def _read_columns(self, columns: Sequence[Column]) -> SplitColumns:
         lists = self._pandas_categories()
         given = [index for index, column in enumerate(columns) if column.is_raw and column.input.pandas_categories]
         places = given if len(given) == len(lists) else place_categories(lists, self.ranges, self._declared())
@@ -143,7 +145,7 @@ class SavedLightGBM:
                 read.append(column.pandas_codes(categories[index], unseen=None))
             else:
                 read.append(column.as_number() if codes is None else column.as_codes(codes))
-        return read
+        return SplitColumns(read, [codes_seen(text) is not None for text in self.ranges])
 
     def _pandas_categories(self) -> list[list[Any]]:
         line = re.search(r"^pandas_categorical:(.*)", self.footer, re.MULTILINE)
@@ -166,8 +168,8 @@ class SavedLightGBM:
 class _Splits:
     """Builds trees, working out each distinct split once."""
 
-    def __init__(self, columns: Sequence[Column], categorical: Sequence[bool]) -> None:
-        self.columns, self.categorical = columns, categorical
+    def __init__(self, columns: SplitColumns) -> None:
+        self.columns = columns
         self.at_most, self.among = cache(self._at_most), cache(self._among)
 
     def build(self, tree: _Section) -> Subtree:
@@ -215,15 +217,8 @@ class _Splits:
         if missing == ZERO_IS_MISSING or threshold in ZERO:
             zero_left = missing_left if missing == ZERO_IS_MISSING else threshold >= 0
             values = values | ZERO if zero_left else values - ZERO
-        return self._column(feature, False).condition(values)
+        return self.columns.tested(feature, categorical=False).condition(values)
 
     def _among(self, feature: int, words: tuple[int, ...]) -> Condition:
         codes = (32 * at + bit for at, word in enumerate(words) if word for bit in range(32) if word >> bit & 1)
-        return self._column(feature, True).condition(Categories.of(codes))
-
-    def _column(self, feature: int, categorical: bool) -> Column:
-        if not 0 <= feature < len(self.columns):
-            raise ModelError(f"a split tests feature {feature}, but there are only {len(self.columns)}")
-        if self.categorical[feature] != categorical:
-            raise ModelError(f"a split and feature_infos disagree on whether feature {feature} is categorical")
-        return self.columns[feature]
+        return self.columns.tested(feature, categorical=True).condition(Categories.of(codes))

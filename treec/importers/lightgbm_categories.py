@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from treec.importers.refusals import needs_table
 from treec.ir import ModelError, UnsupportedError
 
 MAX_PAIRINGS = 2_000_000
@@ -65,7 +66,4 @@ def _fit(size: int, feature_info: str, declared: bool) -> int:
 
 
 def _unplaceable() -> UnsupportedError:
-    return UnsupportedError(
-        "LightGBM did not record which features its pandas categories belong to, and several could be meant; "
-        "give the training table too: treec.convert(fitted, data=frame)"
-    )
+    return needs_table("LightGBM did not record which of several features its pandas categories belong to")

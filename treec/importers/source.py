@@ -60,7 +60,9 @@ class _Source:
         classes = self.parts.predictor(self.inputs).classes  # Tracing the inputs also tells how to pass each.
         if classes != model.classes:
             raise OptionError(f"the estimator has the classes {list(classes)}, but the model {list(model.classes)}")
-        self.singles = _rounded_inputs(model) if self.parts.steps else set()
+        doubles = _tested_as_doubles(model)
+        self.singles = [at for at, raw in enumerate(self.inputs) if not raw.levels and raw.name not in doubles]
+        """The inputs that a pipeline gets in 32 bits, so that it scales them as the model does."""
         self.usual_row = tuple(
             feature.read(next(filter(None, raw.levels), next(iter(raw.levels), 1)))
             for raw, feature in zip(self.inputs, model.features, strict=True)
@@ -87,7 +89,8 @@ class _Source:
         columns = map(_column, self.inputs, self.model.features, zip(*table, strict=True))
         frame = pd.DataFrame(dict(enumerate(columns)))
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            frame = frame.astype({at: np.float32 for at in self.singles if frame[at].dtype == float})
+            if self.parts.steps:
+                frame = frame.astype({at: np.float32 for at in self.singles if frame[at].dtype == float})
             if (names := self.parts.column_names) is not None:
                 frame.columns = pd.Index(names)
             return self._ask_booster(frame) if self.parts.is_booster else self._ask_estimator(frame)
@@ -118,18 +121,14 @@ class _Source:
         return [*map(Answer, scores.argmax(axis=1).tolist(), map(tuple, scores.tolist()))]
 
 
-def _rounded_inputs(model: Model) -> set[int]:
-    """The inputs to pass in 32 bits, so that a pipeline scales them as it did when the model was converted.
-
-    They are those that the model cannot tell from their 32-bit roundings. One double makes a whole step 64-bit.
-    """
-    doubles = {
+def _tested_as_doubles(model: Model) -> set[str]:
+    """The inputs with a threshold between two doubles that are the same in 32 bits."""
+    return {
         condition.feature
         for condition in model.conditions
         if isinstance(condition.values, Numbers)
         and any(single(cut) == single(nextafter(cut, inf)) for cut in condition.values.cuts)
     }
-    return {at for at, feature in enumerate(model.features) if feature.name not in doubles}
 
 
 def _column(raw: Input, feature: Feature, cells: Cells) -> Any:

@@ -8,9 +8,11 @@ from typing import Any
 
 from treec.files import errors_in
 from treec.importers import xgboost_layout as layout
-from treec.importers.assembly import Predictor, assemble, binary_tree
+from treec.importers.arrays import SplitColumns, binary_tree
+from treec.importers.assembly import Predictor, assemble
 from treec.importers.columns import Column
 from treec.importers.inputs import Input, numbered_inputs
+from treec.importers.refusals import needs_table, several_targets
 from treec.importers.rounding import single
 from treec.ir import (
     Categories,
@@ -66,7 +68,7 @@ class SavedXGBoost:
         if self.learner.objective.name not in LINKS:
             raise UnsupportedError(f"XGBoost's objective {self.learner.objective.name!r} is not supported")
         if shape.num_target > 1:
-            raise UnsupportedError(f"the model has several targets ({shape.num_target}); fit one model for each")
+            raise several_targets(shape.num_target)
         forest = (booster.gbtree or booster).model
         if forest is None or not forest.trees or forest.gbtree_model_param is None:
             raise ModelError("the model has no trees")
@@ -117,8 +119,8 @@ class SavedXGBoost:
             raise ModelError(f"the base_score {text!r} does not suit the objective") from None
         return tuple(score + 0.0 for score in (scores * outputs if len(scores) == 1 else scores))
 
-    def _read_columns(self, columns: Sequence[Column], missing: float) -> list[tuple[Column, bool]]:
-        """Each column as the trees see it, and whether it is categorical."""
+    def _read_columns(self, columns: Sequence[Column], missing: float) -> SplitColumns:
+        """Each column as the trees see it."""
         types = dict(enumerate(self.learner.feature_types))
         split_as_categories = {
             index
@@ -127,9 +129,10 @@ class SavedXGBoost:
             for index, kind in zip(tree.split_indices, tree.split_type, strict=False)
             if kind == layout.CATEGORICAL_SPLIT
         }
+        categorical = [types.get(index) == "c" or index in split_as_categories for index in range(len(columns))]
         read = []
         for index, column in enumerate(columns):
-            if categorical := types.get(index) == "c" or index in split_as_categories:
+            if categorical[index]:
                 column = self._category_codes(index, column)
                 if not isnan(missing):
                     column = column.replace(Categories(False, frozenset([missing])), None)
@@ -139,8 +142,8 @@ class SavedXGBoost:
                 column = column.rounded_to_single()
                 if not isnan(missing):
                     column = column.replace(Numbers.of([single(missing)]), None)
-            read.append((column, categorical))
-        return read
+            read.append(column)
+        return SplitColumns(read, categorical)
 
     @cached_property
     def _not_indicators(self) -> set[int]:
@@ -171,17 +174,14 @@ class SavedXGBoost:
             return [content[start:stop].decode(errors="replace") for start, stop in spans]
         # These versions count characters where they should count bytes, and so store the names cut short.
         if given is None or "".join(map(str, given)).encode()[: len(content)] != content:
-            raise UnsupportedError(
-                f"XGBoost garbled the categories of {feature!r}, as it does those that are not ASCII; "
-                "give the training table too: treec.convert(fitted, data=frame)"
-            )
+            raise needs_table(f"XGBoost garbled the categories of {feature!r}, as it does those that are not ASCII")
         return given
 
 
 class _Splits:
     """Builds trees, working out each distinct numeric split once."""
 
-    def __init__(self, columns: Sequence[tuple[Column, bool]]) -> None:
+    def __init__(self, columns: SplitColumns) -> None:
         self.columns = columns
         self.below = cache(self._below)
 
@@ -200,9 +200,8 @@ class _Splits:
                 return self.below(features[node], values[node], missing_left[node])
             if node not in going_right:
                 raise ModelError(f"node {node} splits on categories but lists none")
-            return self._column(features[node], True).condition(
-                ~Categories.of(going_right[node], not missing_left[node])
-            )
+            column = self.columns.tested(features[node], categorical=True)
+            return column.condition(~Categories.of(going_right[node], not missing_left[node]))
 
         return binary_tree(
             tree.left_children,
@@ -215,12 +214,6 @@ class _Splits:
     def _below(self, feature: int, threshold: float, missing_left: int) -> Condition:
         if isnan(threshold):
             raise ModelError("a threshold is NaN")
-        return self._column(feature, False).condition(Numbers.below(single(threshold), bool(missing_left)))
-
-    def _column(self, feature: int, categorical: bool) -> Column:
-        if feature >= len(self.columns):
-            raise ModelError(f"a split tests feature {feature}, but there are only {len(self.columns)}")
-        column, is_categorical = self.columns[feature]
-        if is_categorical != categorical:
-            raise UnsupportedError(f"{column.input.name!r} is split both as a category and as a number")
-        return column
+        return self.columns.tested(feature, categorical=False).condition(
+            Numbers.below(single(threshold), bool(missing_left))
+        )

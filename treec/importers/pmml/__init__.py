@@ -3,7 +3,7 @@
 from treec.importers.assembly import Predictor, assemble
 from treec.importers.pmml.document import Element, parse_document
 from treec.importers.pmml.fields import read_input
-from treec.importers.pmml.models import MODELS, Reader, is_single_tree
+from treec.importers.pmml.models import MODELS, Reader
 from treec.importers.pmml.predicates import Predicates
 from treec.importers.pmml.scope import Scope
 from treec.importers.pmml.targets import Classes
@@ -58,4 +58,4 @@ def _regressor(reader: Reader, model: Element, scope: Scope) -> Predictor:
     total = reader.number(model, scope, {})
     if total.link == "1 + exp":
         raise model.unsupported("whose result is one more than an exponential")
-    return Predictor(total.trees, None if is_single_tree(total) else Ensemble((total.base,), total.divisor, total.link))
+    return Predictor(total.trees, None if total.is_single_tree else Ensemble((total.base,), total.divisor, total.link))

@@ -9,10 +9,10 @@ from treec.importers.pmml.document import Element
 from treec.importers.pmml.predicates import PREDICATES, Predicates
 from treec.importers.pmml.rulesets import read_rule_set
 from treec.importers.pmml.scope import Scope
-from treec.importers.pmml.sums import Outputs, Sum, add, calculate, classify, regress
+from treec.importers.pmml.sums import ZERO, Outputs, Sum, add, calculate, classify, only_where, regress
 from treec.importers.pmml.targets import Classes, Rescaling, target_of
 from treec.importers.pmml.trees import first_of, read_tree
-from treec.ir import ALWAYS, NO_ANSWER, Ensemble, Leaf, Node, Subtree, Tree, fold, map_leaves
+from treec.ir import ALWAYS, NO_ANSWER, Ensemble, Guard, Leaf, Node, Subtree, Tree, any_of, fold, map_leaves
 from treec.notices import notice
 
 MODELS = {
@@ -67,11 +67,15 @@ class Reader(NamedTuple):
             return self.number(*self._run_chain(segments, scope, outputs))
         sums = [self.number(inner, scope.segment(inner), outputs) for inner in segments.models]
         if segments.method == "selectFirst":
-            if not all(map(is_single_tree, sums)):
+            if not all(total.is_single_tree for total in sums):
                 raise segments.element.unsupported("that selects among ensembles")
-            return Sum([Tree(self._select(segments, scope, [total.trees[0].root for total in sums]))])
-        total = add(segments.element, list(zip(segments.weights, sums, strict=True)))
-        _check_missing_predictions(segments, total.trees)
+            return Sum([Tree(_select(segments, [total.trees[0].root for total in sums]))])
+        _check_missing_predictions(segments, [tree for total in sums for tree in total.trees])
+        parts = [only_where(segments.element, guard, total) for guard, total in zip(segments.guards, sums, strict=True)]
+        total = add(segments.element, list(zip(segments.weights, parts, strict=True)))
+        if (some_apply := any_of(segments.guards)) != ALWAYS:
+            gate = Tree(first_of([(some_apply, ZERO)], NO_ANSWER))
+            return total._replace(trees=[gate, *total.trees])
         if segments.method.lower().endswith("average"):
             return total._replace(divisor=total.divisor * sum(segments.weights))
         return total
@@ -85,7 +89,7 @@ class Reader(NamedTuple):
             raise segments.element.unsupported("that combines the classes of ensembles")
         roots = [voter.trees[0].root for voter in voters]
         if segments.method == "selectFirst":
-            return self._single(self._select(segments, scope, roots))
+            return self._single(_select(segments, roots))
         if segments.method.endswith("Vote"):
             roots = [map_leaves(root, lambda leaf: Leaf(leaf.value, None, leaf.stats)) for root in roots]
         trees = [Tree(root, weight, None) for root, weight in zip(roots, segments.weights, strict=True)]
@@ -99,19 +103,15 @@ class Reader(NamedTuple):
             segmentation.attributes["multipleModelMethod"] = written[2:]
         method = segmentation.choice("multipleModelMethod", methods)
         segments = segmentation.listed("Segment")
-        for segment in segments:
+        guards = [self.predicates.of(segment, scope).true for segment in segments]
+        for segment, guard in zip(segments, guards, strict=True):
             segment.allow((*PREDICATES, *MODELS))
-            if method != "selectFirst" and self.predicates.of(segment, scope).true != ALWAYS:
+            if guard != ALWAYS and method not in ("selectFirst", "sum", "weightedSum"):
                 raise segment.unsupported(f'that applies only to some rows, with multipleModelMethod="{method}",')
         weights = [segment.number("weight", 1.0) if method.startswith("weighted") else 1.0 for segment in segments]
         if not sum(weights) > 0:
             raise segmentation.invalid("needs segments whose weights add up to more than 0")
-        return _Segments(segmentation, method, [segment.one(MODELS, "model") for segment in segments], weights)
-
-    def _select(self, segments: "_Segments", scope: Scope, roots: list[Subtree]) -> Subtree:
-        _check_missing_predictions(segments, [Tree(root) for root in roots])
-        guards = [self.predicates.of(segment, scope).true for segment in segments.element.children]
-        return first_of(zip(guards, roots, strict=True), NO_ANSWER)
+        return _Segments(segmentation, method, [segment.one(MODELS, "model") for segment in segments], weights, guards)
 
     def _run_chain(self, segments: "_Segments", scope: Scope, outer: Outputs) -> tuple[Element, Scope, Outputs]:
         """Work out the output fields of all but the last segment, and give what is needed to read that one."""
@@ -137,10 +137,12 @@ class _Segments(NamedTuple):
     method: str
     models: list[Element]
     weights: list[float]
+    guards: list[Guard]
 
 
-def is_single_tree(total: Sum) -> bool:
-    return len(total.trees) == 1 and total.trees[0].weight == 1 and total[1:] == Sum()[1:]
+def _select(segments: _Segments, roots: list[Subtree]) -> Subtree:
+    _check_missing_predictions(segments, [Tree(root) for root in roots])
+    return first_of(zip(segments.guards, roots, strict=True), NO_ANSWER)
 
 
 def _check(model: Element, function: str) -> None:

@@ -7,9 +7,11 @@ from treec.importers.assembly import Predictor
 from treec.importers.pmml.document import Element
 from treec.importers.pmml.expressions import constant
 from treec.importers.pmml.targets import Classes
-from treec.ir import Ensemble, Tree
+from treec.importers.pmml.trees import first_of
+from treec.ir import ALWAYS, Ensemble, Guard, Leaf, Tree
 
 MAX_TREES = 200_000
+ZERO = Leaf(0.0)
 
 
 class Sum(NamedTuple):
@@ -19,6 +21,10 @@ class Sum(NamedTuple):
     base: float = 0.0
     divisor: float = 1.0
     link: Literal["identity", "exp", "1 + exp", "sigmoid"] = "identity"
+
+    @property
+    def is_single_tree(self) -> bool:
+        return len(self.trees) == 1 and self.trees[0].weight == 1 and self[1:] == Sum()[1:]
 
     def times(self, factor: float) -> "Sum":
         trees = [Tree(tree.root, tree.weight * factor) for tree in self.trees]
@@ -43,7 +49,17 @@ def add(element: Element, terms: Sequence[tuple[float, Sum]], intercept: float =
     return Sum([tree for term in scaled for tree in term.trees], intercept + sum(term.base for term in scaled))
 
 
-def output_named(user: Element, name: str, outputs: Outputs) -> Sum:
+def only_where(element: Element, guard: Guard, total: Sum) -> Sum:
+    """The number on the rows that pass the guard, and 0 on the others."""
+    if guard == ALWAYS:
+        return total
+    if total.link != "identity":
+        raise element.unsupported("that adds an exponential or a probability on only some rows")
+    trees = [Tree(Leaf(total.base)), *total.trees] if total.base else total.trees
+    return Sum([tree.with_root(first_of([(guard, tree.root)], ZERO)) for tree in trees], 0.0, total.divisor)
+
+
+def _output_named(user: Element, name: str, outputs: Outputs) -> Sum:
     found = outputs.get(name)
     if found is None:
         raise user.unsupported(f"on {name!r}, which is not an earlier segment's number,")
@@ -56,7 +72,7 @@ def calculate(element: Element, outputs: Outputs) -> Sum:
     if element.get("mapMissingTo") is not None or element.get("defaultValue") is not None:
         raise element.unsupported("that replaces a missing prediction")
     if element.tag == "FieldRef":
-        return output_named(element, element["field"], outputs)
+        return _output_named(element, element["field"], outputs)
     if element.tag == "Constant" and isinstance(value := constant(element).value, int | float):
         return Sum(base=float(value))
     if element.tag != "Apply":
@@ -85,7 +101,7 @@ def _tables(model: Element, outputs: Outputs) -> list[Sum]:
         for term in table.listed("NumericPredictor"):
             if term.number("exponent", 1) != 1:
                 raise term.unsupported("with an exponent")
-            terms.append((term.number("coefficient"), output_named(term, term["name"], outputs)))
+            terms.append((term.number("coefficient"), _output_named(term, term["name"], outputs)))
         sums.append(add(table, terms, table.number("intercept")))
     return sums
 

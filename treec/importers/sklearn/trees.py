@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import get_tags
 
-from treec.importers.assembly import Predictor, binary_tree
+from treec.importers.arrays import binary_tree
+from treec.importers.assembly import Predictor
 from treec.importers.columns import MISSING, Column
 from treec.importers.recognition import known_class
+from treec.importers.refusals import several_targets
 from treec.importers.rounding import last_single_within
 from treec.importers.sklearn.matrix import Matrix
 from treec.importers.sklearn.transformers import transform
@@ -90,7 +92,7 @@ class _Splits:
 
     def __init__(self, estimator: Any, matrix: Matrix) -> None:
         if getattr(estimator, "n_outputs_", 1) > 1:
-            raise UnsupportedError(f"the model has several targets ({estimator.n_outputs_}); fit one model for each")
+            raise several_targets(estimator.n_outputs_)
         self.columns = [column.as_number() for column in matrix.columns]
         self.at_most = cache(self._at_most)
         if matrix.is_sparse or not get_tags(estimator).input_tags.allow_nan:
