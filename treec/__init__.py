@@ -3,11 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-from treec.ir import DataError, ModelError, OptionError, TreecError, UnsupportedError
-from treec.model import Model
-
 # Imported on first use, so that compiling a model does not wait for numpy.
 _HOMES = {
+    "Model": "treec.model",
+    "TreecError": "treec.ir.errors",
+    "ModelError": "treec.ir.errors",
+    "DataError": "treec.ir.errors",
+    "OptionError": "treec.ir.errors",
+    "UnsupportedError": "treec.ir.errors",
     "learn": "treec.learners.api",
     "prune": "treec.learners.api",
     "splits": "treec.learners.api",
@@ -27,8 +30,6 @@ _HOMES = {
     "report": "treec.view.api",
 }
 
-__all__ = ["DataError", "Model", "ModelError", "OptionError", "TreecError", "UnsupportedError"]
-
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
@@ -37,4 +38,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *_HOMES]
+    return list(_HOMES)

@@ -1,3 +1,16 @@
-from treec.cli.main import main
+"""The entry point of the `treec` command."""
 
-main()
+import sys
+
+
+def main() -> None:
+    try:
+        from treec.cli.main import run  # Here, so that Ctrl-C is quiet while the libraries load.
+
+        run()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

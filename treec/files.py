@@ -74,6 +74,8 @@ def decode_json(text: str, record: type[Decoded]) -> Decoded:
 def open_output(path: PathLike | None) -> Iterator[BinaryIO]:
     """A stream to standard output (`None` or `-`), or to a file that is replaced only if the block succeeds."""
     if path is None or path == "-":
+        if sys.stdout is None:
+            raise TreecError("standard output is closed; name a file with -o")
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -1,4 +1,4 @@
-"""The entry point: finds the subcommand and turns errors into one message and an exit status."""
+"""Finds the subcommand and turns errors into one message and an exit status."""
 
 import gc
 import os
@@ -66,7 +66,7 @@ def treec() -> None:
     """
 
 
-def main() -> None:
+def run() -> None:
     # Models are millions of small objects with no cycles, which the collector would scan again and again.
     gc.set_threshold(200_000, 50, 50)
     # As an exception, so that a half-written output file is cleared away.

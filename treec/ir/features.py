@@ -57,10 +57,10 @@ class Feature(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
 
     def read(self, raw: object) -> Value:
         """The value that `raw` stands for: `None` if missing, and otherwise a float, str, int or bool by kind."""
-        if raw is None or (isinstance(raw, Real) and raw != raw):
+        if raw is None or (isinstance(raw, Real | Decimal) and raw != raw):
             return None
         if self.kind == "category":
-            if isinstance(raw, str | Real):
+            if isinstance(raw, str | Real | Decimal):
                 return format_value(raw) or None
         elif isinstance(raw, str):
             text = raw.strip().lower()
@@ -76,8 +76,6 @@ class Feature(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         raise self._wrong_type(raw)
 
     def _read_number(self, number: float, raw: object) -> Value:
-        if number != number:
-            return None
         if self.kind == "number":
             return number
         if self.kind == "code" and number.is_integer():
