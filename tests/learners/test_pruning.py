@@ -125,7 +125,7 @@ def test_out_of_bag_score_is_near_the_score_on_new_rows():
 
 
 def test_a_model_too_large_for_a_file_is_not_written(monkeypatch, tmp_path):
-    monkeypatch.setattr("treec.learners.assembly.MAX_NODES", 20)
+    monkeypatch.setattr("treec.learners.results.assembly.MAX_NODES", 20)
     arguments = [EXAMPLES / "iris.csv", "--target", "species", "--algorithm", "forest", "-o", tmp_path / "m.json"]
     with pytest.raises(treec.UnsupportedError, match="holds at most 20; raise min_leaf"):
         learn_command(list(map(str, arguments)), standalone_mode=False)

@@ -11,7 +11,7 @@ from tests.learners.samples import mixed_table, outline, with_target
 from tests.support import need_module, need_program, run_treec
 from treec import ir
 from treec.engines.sessions import local_spark
-from treec.learners import remote
+from treec.learners.remote import levels
 
 duckdb = need_module("duckdb")
 
@@ -59,7 +59,7 @@ def test_duckdb(target, options):
 
 
 def test_a_wide_level_is_counted_in_several_passes(monkeypatch):
-    monkeypatch.setattr(remote, "GROUPS_AT_ONCE", 2000)
+    monkeypatch.setattr(levels, "GROUPS_AT_ONCE", 2000)
     table = table_for("two", {})
     assert_same(treec.learn(duckdb.from_df(table), "two", max_depth=3), treec.learn(table, "two", max_depth=3))
 

@@ -13,10 +13,10 @@ import treec
 from tests.learners.samples import mixed_table, outline, with_target
 from tests.support import need_module
 from treec import ir
+from treec.learners.encoding.ranking import rank_numbers
+from treec.learners.encoding.reading import read_datasets
+from treec.learners.growing.rows import Rows
 from treec.learners.options import check_options, settle
-from treec.learners.ranking import rank_numbers
-from treec.learners.reading import read_datasets
-from treec.learners.rows import Rows
 from treec.modelfile import encode_model
 from treec.tables.api import ReadOptions
 

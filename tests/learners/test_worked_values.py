@@ -9,10 +9,10 @@ from scipy.stats import chi2
 
 import treec
 from tests.support import need_reference
-from treec.learners.chaid import groupings
-from treec.learners.chi_square import log_tail
-from treec.learners.level import class_losses
-from treec.learners.pessimistic import estimate_errors
+from treec.learners.growing.level import class_losses
+from treec.learners.pruning.pessimistic import estimate_errors
+from treec.learners.splitting.chaid import groupings
+from treec.learners.splitting.chi_square import log_tail
 
 REFERENCE = need_reference("reference")
 WORKED = json.loads((REFERENCE / "worked_values.json").read_text())

@@ -109,8 +109,8 @@ def command(
 
     from treec.ir.phrases import counted
     from treec.learners.api import learn_from
-    from treec.learners.layout import describe_scores, describe_size, format_cp_table, format_importances
-    from treec.learners.trimming import cp_table_of
+    from treec.learners.pruning.stored import cp_table_of
+    from treec.learners.results.text import describe_scores, describe_size, format_cp_table, format_importances
     from treec.modelfile import encode_model
 
     model = learn_from(data, target, replace(options, for_a_file=True), read_options)

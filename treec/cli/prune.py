@@ -19,8 +19,8 @@ def command(
     model_path: str, cp: float | None, ccp_alpha: float | None, leaves: int | None, as_json: bool, output: str | None
 ) -> None:
     """Prune a learned tree without its data or, with no size given, print its CP table."""
-    from treec.learners.layout import describe_size, format_cp_table
-    from treec.learners.trimming import cp_table_of, prune_model
+    from treec.learners.pruning.stored import cp_table_of, prune_model
+    from treec.learners.results.text import describe_size, format_cp_table
     from treec.loading import load
     from treec.modelfile import encode_model
 

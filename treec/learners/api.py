@@ -7,16 +7,16 @@ from typing import Any
 
 from treec import ir
 from treec.ir import OptionError
-from treec.learners.assembly import assemble
-from treec.learners.databases import is_remote
-from treec.learners.dataset import encode_table
-from treec.learners.fitting import fit_and_score
+from treec.learners.encoding.dataset import encode_table
+from treec.learners.encoding.reading import open_table, read_datasets
+from treec.learners.encoding.screening import holds_dates
+from treec.learners.fitting.in_memory import fit_and_score
 from treec.learners.options import FOR_SPLITS, Options, check_options, is_list, settle
-from treec.learners.reading import open_table, read_datasets
-from treec.learners.remote import learn_remotely
-from treec.learners.screening import holds_dates
-from treec.learners.trimming import prune_model
-from treec.learners.working import Working, show_working
+from treec.learners.pruning.stored import prune_model
+from treec.learners.remote.databases import is_remote
+from treec.learners.remote.levels import learn_remotely
+from treec.learners.results.assembly import assemble
+from treec.learners.results.working import Working, show_working
 from treec.model import Model
 from treec.scoring.api import reading
 from treec.tables.api import ReadOptions, is_path

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from treec.learners.arrays import Array, segment_of, spans
-from treec.learners.level import Summary
-from treec.learners.splits import UNDECIDED, Splits
+from treec.learners.growing.level import Summary
+from treec.learners.growing.splits import UNDECIDED, Splits
 
 if TYPE_CHECKING:
-    from treec.learners.rows import Rows
+    from treec.learners.growing.rows import Rows
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""A table as small integer codes, with its target, weights and folds."""

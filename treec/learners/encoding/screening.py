@@ -1,0 +1,62 @@
+"""Which columns are no use as features: those that only identify a row, and dates."""
+
+import re
+from datetime import date, time, timedelta
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from treec.ir.features import MISSING_NUMBER_TEXTS
+from treec.learners.arrays import Array
+from treec.learners.encoding.columns import PLAIN_NUMBER, Column
+from treec.notices import notice
+
+ID_NAME = re.compile(
+    r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|index|idx|rownames|unnamed: \d+)"
+    r"|(?i:(row|record|serial)[ _.-]?(id|no|num|number)?)|.*[a-z](Id|ID)"
+)
+DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3\d{4}|\d\d?/\d\d?/\d\d)([T ].*)?")
+HOLDS_DATES, IDENTIFIES = "it holds dates", "it only identifies a row"
+ENOUGH_ROWS = 10
+"""With fewer, a column of real categories may happen not to repeat."""
+
+
+def holds_dates(cells: "pd.Series[Any]") -> bool:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        cells = cells.dtype.categories.to_series()
+    if cells.dtype.kind in "mM":
+        return True
+    first = [] if cells.dtype.kind in "fiub" else (cells[:100].dropna().tolist() or cells.dropna()[:1].tolist())
+    return bool(first) and all(isinstance(cell, date | time | timedelta | pd.Period) for cell in first)
+
+
+def reason_to_leave_out(column: Column, rows: int, codes: Array | None = None) -> str | None:
+    """`rows` is the number with a value. With `codes`, a column that counts the rows is found whatever its name."""
+    if column.feature.kind == "category" and all(map(DATE.fullmatch, column.levels)):
+        return HOLDS_DATES
+    return IDENTIFIES if column.size - 1 >= 0.9 * rows and _looks_like_an_id(column, rows, codes) else None
+
+
+def _looks_like_an_id(column: Column, rows: int, codes: Array | None) -> bool:
+    named = bool(ID_NAME.fullmatch(column.name))
+    if column.levels or not column.scale:
+        return column.feature.kind == "category" and (named or rows >= ENOUGH_ROWS)
+    if named:
+        return bool(np.all(column.scale() == np.floor(column.scale())))
+    ascending = codes is not None and rows >= 3 * ENOUGH_ROWS and np.all(codes[1:] > codes[:-1])
+    return bool(ascending) and any(np.array_equal(column.scale(), np.arange(rows) + first) for first in (0, 1))
+
+
+def report_left_out(name: str, reason: str) -> None:
+    notice(f"{name!r} is left out, since {reason}")
+
+
+def report_numbers_as_text(column: Column) -> None:
+    """Such a column comes from a reader that did not know the table's mark for missing."""
+    if column.feature.kind == "category":
+        marks = [level for level in column.levels if level.lower() in MISSING_NUMBER_TEXTS]
+        if 0 < len(marks) < len(column.levels) and all(
+            level in marks or PLAIN_NUMBER.fullmatch(level) for level in column.levels
+        ):
+            notice(f"{column.name!r} holds numbers and {marks[0]!r} as text, so it is read as categories")

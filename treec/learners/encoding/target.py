@@ -1,0 +1,68 @@
+"""The target column: the task that it sets, its classes, and the weights that go with them."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from treec.ir import DataError, Label, OptionError, UnsupportedError, did_you_mean, format_value
+from treec.learners.arrays import Array
+from treec.learners.encoding.columns import Column
+from treec.learners.options import Options, implied_task
+from treec.notices import notice
+
+MAX_CLASSES = 1000
+FEW_CLASSES = 10
+"""Whole numbers with no more values than this, each met twice on average, are taken for classes."""
+LARGEST_TARGET = 1e60
+"""Cross-validation raises errors to the fourth power."""
+
+
+def find_classes(column: Column, rows: int, options: Options) -> tuple[Label, ...]:
+    """The label of each of the target's codes from 1, or nothing if the task is regression. Announces a guess."""
+    name, task = column.name, implied_task(options)
+    if task == "regression" and column.feature.kind not in ("number", "code"):
+        raise DataError(f"regression needs numbers, but {name!r} holds {format_value(column.levels[0])!r}")
+    labels = list(column.levels)
+    if not labels and column.scale and task != "regression" and (task or column.size - 1 <= FEW_CLASSES):
+        numbers = column.scale()
+        whole = bool(np.all(np.abs(numbers) < 2**53) and np.all(numbers == np.floor(numbers)))
+        if task or (whole and len(numbers) <= max(2, rows / 2)):
+            labels = (numbers.astype(np.int64) if whole else numbers).tolist()
+    classes = () if task == "regression" else tuple(labels)
+    if len(classes) > MAX_CLASSES:
+        raise UnsupportedError(f"{name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}")
+    if any(isinstance(label, float) and np.isinf(label) for label in classes):
+        raise DataError(f"{name!r} holds an infinity, which cannot be a class")
+    if task is None:
+        notice(_announcement(column, classes))
+    return classes
+
+
+def _announcement(column: Column, classes: tuple[Label, ...]) -> str:
+    if not classes:
+        return f"task: regression, since {column.name!r} holds numbers"
+    shown = ", ".join([*map(format_value, sorted(classes)[:5]), *["..."] * (len(classes) > 5)])
+    override = "" if column.levels else "; set task to regression if they are amounts"
+    return f"task: classification, since {column.name!r} holds {len(classes)} classes ({shown}){override}"
+
+
+def class_weights(requested: Any, classes: tuple[Label, ...], totals: Array) -> Array:
+    """The weight of each class, given the weight of its rows."""
+    if requested is None:
+        return np.ones(len(classes))
+    if isinstance(requested, str) and requested == "balanced":
+        balanced: Array = totals.sum() / (max(np.count_nonzero(totals), 1) * np.where(totals > 0, totals, 1))
+        return balanced
+    if not isinstance(requested, Mapping):
+        raise OptionError(f"class_weight must be 'balanced' or a weight for each class, not {requested!r}")
+    names, weights = [format_value(label) for label in classes], np.ones(len(classes))
+    for label, weight in requested.items():
+        name = format_value(label.item() if isinstance(label, np.generic) else label)
+        if name not in names:
+            raise OptionError(f"class_weight names {name!r}, which is not a class{did_you_mean(name, names)}")
+        if not (isinstance(weight, Real) and 0 <= float(weight) < np.inf):
+            raise OptionError(f"class_weight for {name!r} must be a number that is at least 0, not {weight!r}")
+        weights[names.index(name)] = weight
+    return weights

@@ -1,0 +1,1 @@
+"""Growing, pruning and scoring put together, for one tree or a forest."""

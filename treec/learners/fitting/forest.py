@@ -1,0 +1,60 @@
+"""A random forest (Breiman, 2001), with its out-of-bag score."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import log2, sqrt
+from numbers import Integral, Real
+
+import numpy as np
+
+from treec.ir import OptionError
+from treec.learners.arrays import Array
+from treec.learners.encoding.dataset import Dataset
+from treec.learners.fitting.batches import Fit, grow_trees, in_batches, named_scores, run_batches
+from treec.learners.grove import Grove
+from treec.learners.growing.rows import Rows
+from treec.learners.options import Options
+
+
+def fit_forest(data: Dataset, options: Options) -> Fit:
+    options = replace(options, max_features=_features_to_try(options, len(data.columns)))
+
+    def grow_batch(trees: range, on_level: Callable[[], None]) -> tuple[Grove, Array, Array]:
+        draws = [_draw(len(data), options, tree) for tree in trees]
+        samples = [np.flatnonzero(times) for times in draws]
+        roots = [Rows.roots(data, options, samples, [times[rows] for times, rows in zip(draws, samples, strict=True)])]
+        grove = grow_trees(roots, options, trees.start, on_level=on_level)
+        rows, leaves = grove.find_leaves(Rows.roots(data, options, [np.flatnonzero(times == 0) for times in draws]))
+        return grove, rows, leaves.astype(np.int32)
+
+    batches = run_batches(grow_batch, in_batches(range(options.trees), len(data)), options)
+    sums, votes = np.zeros((max(len(data.classes), 1), len(data))), np.zeros(len(data))
+    for grove, rows, leaves in batches:
+        votes += np.bincount(rows, minlength=len(data))
+        for total, predictions in zip(sums, grove.predictions(leaves, bool(data.classes)).T, strict=True):
+            total += np.bincount(rows, predictions, len(data))
+    left_out = votes > 0
+    scores = named_scores("oob", data.target[left_out], (sums[:, left_out] / votes[left_out]).T, bool(data.classes))
+    return Fit([(grove, root) for grove, _, _ in batches for root in range(grove.roots)], (), scores)
+
+
+def _draw(rows: int, options: Options, tree: int) -> Array:
+    """How many times each row is in the tree's sample."""
+    if not options.bootstrap:
+        return np.ones(rows, np.int64)
+    return np.bincount(np.random.default_rng([options.seed, tree]).integers(rows, size=rows), minlength=rows)
+
+
+def _features_to_try(options: Options, features: int) -> int:
+    """By default, as Breiman advises: the square root for classes, and a third for regression."""
+    wanted = options.max_features
+    if wanted is None:
+        wanted = "sqrt" if options.task == "classification" else 1 / 3
+    if isinstance(wanted, str) and wanted in ("sqrt", "log2"):
+        return max(int((sqrt if wanted == "sqrt" else log2)(features)), 1)
+    if isinstance(wanted, Integral):
+        if 1 <= int(wanted) <= features:
+            return int(wanted)
+    elif isinstance(wanted, Real) and 0 < float(wanted) <= 1:
+        return max(int(float(wanted) * features + 1e-9), 1)
+    raise OptionError(f"max_features must be from 1 to {features}, a share up to 1.0, sqrt or log2, not {wanted!r}")

@@ -1,0 +1,1 @@
+"""Learning in DuckDB or Spark, which do the counting."""

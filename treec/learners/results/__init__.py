@@ -1,0 +1,1 @@
+"""What a learner found, as a model and as text."""
