@@ -11,6 +11,7 @@ from treec.model import Model
 
 PROBLEM_START = r"(?:\s|\ufeff|#[^\r\n]*+)*+problem\b"
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib", ".sav")
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 PICKLE_ADVICE = """this is a pickle, and treec loads none, as one can run any code. If you trust it, run:
     import joblib, treec
     treec.convert(joblib.load({path!r})).save("model.json")"""
@@ -25,6 +26,8 @@ def load(path: PathLike) -> Model:
             raise UnsupportedError(PICKLE_ADVICE.format(path=str(path)))
         if re.match(rb"binf|bs64|\{[LlIiU]\0", content):
             raise UnsupportedError(UBJSON_ADVICE)
+        if Path(path).suffix.lower() in TABLE_SUFFIXES:
+            raise ModelError("this is a table, not a model; MODEL comes before DATA, and `treec learn` makes one")
         model = ir.validate(_read(content))
     return Model.wrap(replace(model, name=Path(path).stem) if model.name == ir.Model.name else model)
 

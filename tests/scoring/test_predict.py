@@ -80,6 +80,12 @@ def test_a_small_prediction_loads_neither_pandas_nor_numba(tmp_path, ending):
     assert b"pyarrow" in done.stderr and b"pandas.core" not in done.stderr and b"numba" not in done.stderr
 
 
+def test_swapped_arguments_are_named():
+    stopped = run(QUARANTINE.with_name("iris.csv"), QUARANTINE)
+    assert stopped.exit_code == 2
+    assert "iris.csv: this is a table, not a model" in stopped.stderr
+
+
 def test_the_ending_chooses_the_format(tmp_path):
     for name, read in (("out.parquet", pd.read_parquet), ("out.tsv", lambda path: pd.read_csv(path, sep="\t"))):
         run(QUARANTINE, "-", "--proba", "-o", tmp_path / name)

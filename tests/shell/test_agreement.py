@@ -2,11 +2,12 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import treec
-from tests.shell.interpreters import ALL, run
+from tests.shell.interpreters import ALL, engine, run
 from treec.emit.filters import OTHER_SPACES
 
 MODEL = treec.parse("""
@@ -64,6 +65,20 @@ def test_the_filters(name, locale):
         status, _, errors = filtered(name, text, locale)
         assert status == 2 and "both points and commas" in errors, text
     assert "line 1: the header has no column 'x'; the header must be" in filtered(name, "Sales\nx,c,k\n", locale)[2]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no device that is always full")
+@pytest.mark.parametrize("redirection", [">/dev/full", "<&-"])
+@pytest.mark.parametrize("name", ["python", *ALL])
+def test_a_full_disk_or_a_closed_input_is_a_failure(name, redirection, tmp_path):
+    if (name, redirection) == ("busybox awk", ">/dev/full"):
+        pytest.xfail("BusyBox gives a script no sign of a failed write")
+    target, command = (name, [sys.executable]) if name == "python" else (engine(name).target, engine(name).command)
+    (script := tmp_path / "model").write_text(treec.compile(MODEL, target), "utf-8")
+    redirected = ["sh", "-c", f'"$@" {redirection}', "sh", *command, script]
+    done = subprocess.run(redirected, input=b"x,c,k\n1,a,1\n", capture_output=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr and b"Traceback" not in done.stderr
 
 
 def test_predict(tmp_path, caplog):
