@@ -187,8 +187,10 @@ def test_model_chains():
     assert found.probabilities == pytest.approx([exp(score) / (exp(1) + 1 + exp(2)) for score in (1, 0, 2)])
 
 
-def rule_set(criterion):
-    rules = [("a", 0.4, X_LOW), ("b", 0.5, Z_LOW), ("a", 0.3, simple("x", "lessThan", 1))]
+RULES = [("a", 0.4, X_LOW), ("b", 0.5, Z_LOW), ("a", 0.3, simple("x", "lessThan", 1))]
+
+
+def rule_set(criterion, rules=RULES):
     listed = "".join(
         f'<SimpleRule score="{label}" weight="{weight}">{test}</SimpleRule>' for label, weight, test in rules
     )
@@ -201,6 +203,12 @@ def rule_set(criterion):
 )
 def test_rule_sets(criterion, expected):
     assert predictions(rule_set(criterion), (0.0, 0.0), (2.0, 0.0), (None, 0.0), (9.0, 9.0)) == list(expected)
+
+
+def test_a_rule_that_earlier_ones_imply_leaves_no_dead_branch():
+    text = rule_set("weightedSum", RULES[::-1])
+    assert predictions(text, (0.0, 0.0), (2.0, 0.0), (2.0, 9.0), (9.0, 9.0)) == list("abac")
+    assert treec.check(read(text)).status == "passed"
 
 
 GAPPY = tree(node(0, "<True/>", node(1, X_LOW)))

@@ -70,8 +70,11 @@ def _weighted_sum(method: Element, rules: list[Rule], classes: Classes, nothing:
         for number, rule in enumerate(rules[fired.next_rule :], fired.next_rule):
             if (together := all_of([fired.guard, rule.guard])) != NEVER:
                 totals = fired.totals | {rule.label: fired.totals.get(rule.label, 0.0) + rule.weight}
-                fired.joined_by.append((rule.guard, len(sets)))
+                is_implied = together == fired.guard
+                fired.joined_by.append((ALWAYS if is_implied else rule.guard, len(sets)))
                 sets.append(_Fired(together, totals, number + 1, []))
+                if is_implied:
+                    break
     built: dict[int, Subtree] = {}
     for index, fired in reversed(list(enumerate(sets))):
         winner = max(
