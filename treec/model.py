@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Model(ir.Model):
+    """A tree or an ensemble that was learned, written or imported. It never changes."""
+
     @classmethod
     def wrap(cls, model: ir.Model) -> Self:
         return cls(**{field.name: getattr(model, field.name) for field in fields(model)})
