@@ -76,3 +76,15 @@ def test_a_model_too_large_to_open_again_is_not_saved(tmp_path, monkeypatch, lim
     with pytest.raises(treec.UnsupportedError, match="the limit"):
         model.save(tmp_path / "model.json")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize("seconds", [0, 2])
+def test_only_long_work_shows_progress_on_a_terminal(seconds):
+    screen, terminal = os.openpty()
+    code = f"import time\nfrom treec.notices import progress\nwith progress('Working', 2): time.sleep({seconds})"
+    subprocess.run([sys.executable, "-c", code], stderr=terminal, env={**os.environ, "TERM": "xterm"}, check=True)
+    os.write(terminal, b"end")
+    assert (b"Working" in os.read(screen, 4000)) == bool(seconds)
+    os.close(screen)
+    os.close(terminal)

@@ -9,6 +9,7 @@ from treec.emit.api import compile
 from treec.emit.targets import NAMES, target_for_file
 from treec.files import write_output
 from treec.loading import load
+from treec.notices import progress
 
 
 @click.command("compile", short_help="Compile a model to Python, SQL, Bash, awk or the tree language.")
@@ -27,4 +28,6 @@ def command(model_path: str, to: str | None, output: str | None, **options: Any)
     to = to or target_for_file(Path(output or ""))
     if to is None:
         raise click.UsageError(f"say which target to compile to: --to {'|'.join(NAMES)}")
-    write_output(output, compile(load(model_path), to, **options))
+    with progress("Compiling"):
+        source = compile(load(model_path), to, **options)
+    write_output(output, source)
