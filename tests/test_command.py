@@ -18,7 +18,7 @@ QUARANTINE = EXAMPLES / "quarantine.tree"
     ("arguments", "message"),
     [
         (["compile", "broken.tree", "--to", "sql"], "broken.tree: line 2, column 4: there is no input 'agee'; did you"),
-        (["compile", "absent.tree", "--to", "sql"], "absent.tree: cannot read: No such file"),
+        (["compile", "brokn.tree", "--to", "sql"], "brokn.tree: there is no such file; did you mean 'broken.tree'"),
         (["compile", ".", "--to", "sql"], "cannot read: Is a directory"),
         (["compile", QUARANTINE, "--to", "python", "--table", "t"], "'table' does not apply to python"),
         (["compile", QUARANTINE, "--to", "bash", "--raw"], "raw needs an ensemble"),

@@ -12,7 +12,7 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
-from treec.ir import ModelError, TreecError, UnsupportedError
+from treec.ir import ModelError, TreecError, UnsupportedError, did_you_mean
 from treec.ir.limits import MAX_FILE_BYTES
 
 PathLike = str | os.PathLike[str]
@@ -24,11 +24,17 @@ def read_bytes(path: PathLike) -> bytes:
         with Path(path).open("rb") as file:
             too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
             content = b"" if too_large else file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise TreecError(no_such_file(path)) from None
     except OSError as error:
         raise TreecError(f"{path}: cannot read: {error.strerror}") from None
     if too_large or len(content) > MAX_FILE_BYTES:
         raise UnsupportedError(f"{path}: the file is larger than {MAX_FILE_BYTES // 10**6} MB, which is the limit")
     return content
+
+
+def no_such_file(path: PathLike) -> str:
+    return f"{path}: there is no such file{did_you_mean(str(path), map(str, Path(path).parent.glob('*.*')))}"
 
 
 def read_text(path: PathLike) -> str:

@@ -106,3 +106,14 @@ def test_data_rows_are_tried_too(tmp_path):
     model = treec.load(QUARANTINE)
     without, with_data = (treec.verify(model, data, targets=["python"]) for data in (None, tmp_path / "rows.csv"))
     assert with_data.results[0].rows == without.results[0].rows + 3
+
+
+def test_the_estimator_is_asked_about_the_users_own_frame():
+    np, pd, xgboost = map(need_module, ("numpy", "pandas", "xgboost"))
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 50, (400, 3)), columns=list("abc"), dtype="float32")
+    fitted = make_pipeline(StandardScaler(), xgboost.XGBRegressor(n_estimators=5)).fit(frame, frame.sum(axis=1))
+    assert treec.verify(treec.convert(fitted, data=frame), frame, against=fitted, targets=["python"])
+    assert not treec.verify(treec.convert(fitted), frame, against=fitted, targets=["python"])

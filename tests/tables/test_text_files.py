@@ -13,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import treec
 from treec import DataError, OptionError, TreecError
 from treec.ir import Feature
 from treec.tables.api import ReadOptions, read_batches, read_rows, read_table
@@ -275,3 +276,13 @@ def test_an_empty_line_is_skipped_but_empty_cells_are_a_row(save):
 def test_past_a_limit(save, start, unit, count, message):
     with pytest.raises(TreecError, match=message):
         read_table(save(start + unit * count))
+
+
+def test_a_decimal_comma_far_below_a_grouped_number_stops_a_stream(tmp_path, monkeypatch):
+    monkeypatch.setattr("treec.tables.decoding.BLOCK_BYTES", 4000)
+    path = tmp_path / "late.csv"
+    path.write_text("x;y\n1.234;0\n" + "7;0\n" * 5000 + "2,5;0\n")
+    model = treec.parse("input x: number\nif x > 1000: return 1\nelse: return 0")
+    with pytest.raises(treec.DataError, match=r"line 5003: .*--decimal"):
+        model.predict(path)
+    assert model.predict(path, decimal=",")[0] == 1

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import treec
 from treec import DataError
 from treec.ir import Feature
 from treec.tables.api import ReadOptions, read_rows, read_table
@@ -152,3 +153,10 @@ def test_a_worksheet_with_decimal_commas_in_text(tmp_path):
         book.active.append([cell])
     book.save(path := tmp_path / "book.xlsx")
     assert [row["x"] for row in read_rows(path, FEATURES[:1])] == [20.97, 1234.5, 1234, 1.234, 7]
+
+
+def test_the_bins_of_pandas_cut_are_categories():
+    frame = pd.DataFrame({"bin": pd.cut(np.arange(80), 2), "y": ["low"] * 40 + ["high"] * 40})
+    model = treec.learn(frame, "y", algorithm="id3")
+    assert list(model.predict(frame)) == list(frame["y"])
+    assert model.predict({"bin": "(39.5, 79.0]"})[0] == "high"

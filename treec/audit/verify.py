@@ -87,7 +87,7 @@ def verify(
         return Verification((trial.run(engine, [source], raw=stamp is not None and stamp.raw),), stale)
     trial = _Trial(model, rows)
     engines = engines or choose_engines(targets, database)
-    results = [] if against is None else [trial.compare_with_source(against)]
+    results = [] if against is None else [trial.compare_with_source(against, data)]
     with progress("Verifying", len(engines)) as advance:
         for engine in engines:
             results.append(trial.compile_and_run(engine, options))
@@ -150,12 +150,15 @@ class _Trial:
             self.judge.record(tally, self.rows[index], self.answers[index], expected, given)
         return tally
 
-    def compare_with_source(self, fitted: object) -> Tally:
-        from treec.importers.source import source_answers, tolerance
+    def compare_with_source(self, fitted: object, data: object) -> Tally:
+        """The rows of `data` are the last of the trial's."""
+        from treec.importers.source import frame_answers, source_answers, tolerance
 
         judge, tally = Judge(self.model, tolerance(fitted)), Tally(type(fitted).__name__)
         rows = [dict(row) for row in self.rows]
-        for row, ours, theirs in zip(rows, self.answers, source_answers(fitted, self.model, rows), strict=True):
+        as_given = frame_answers(fitted, self.model, data) or []
+        asked = [*source_answers(fitted, self.model, rows[: len(rows) - len(as_given)]), *as_given]
+        for row, ours, theirs in zip(rows, self.answers, asked, strict=True):
             if theirs is not None:
                 judge.record(tally, row, ours, judge.cells(ours), [_given_cells(judge, theirs)])
         return tally if tally.rows else replace(tally, failure="it refused every row")

@@ -2,9 +2,9 @@
 
 import re
 
-from treec.ir import Model
+from treec.ir import Model, features
 
-WHOLE_WITH_ZEROS = "(-?[0-9]+)[.,]0+"
+WHOLE_WITH_ZEROS = features.WHOLE_WITH_ZEROS
 GROUPED = "[-+]?[1-9][0-9]?[0-9]?,[0-9][0-9][0-9]"
 """Its comma may mark decimals or thousands."""
 DECIMAL_COMMA = "[-+]?((0|[0-9][0-9.][0-9.][0-9.]+),[0-9]+|[0-9]+,([0-9][0-9]?|[0-9][0-9][0-9][0-9]+))"

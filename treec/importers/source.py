@@ -48,6 +48,17 @@ def source_answers(fitted: Any, model: Model, rows: Sequence[Mapping[str, Value]
     return [found.get(number) for number in range(len(table))]
 
 
+def frame_answers(fitted: Any, model: Model, data: Any) -> list[Answer] | None:
+    """What `fitted` predicts for a pandas table with its own types, which can change how a pipeline rounds."""
+    source = _Source(fitted, model)
+    if not isinstance(data, pd.DataFrame):
+        return None
+    try:
+        return source.ask_frame(data[[feature.name for feature in model.features]])
+    except (KeyError, *source.errors):
+        return None
+
+
 class _Source:
     errors = (ValueError, TypeError)
 
@@ -88,11 +99,14 @@ class _Source:
     def ask(self, table: Sequence[Cells]) -> list[Answer]:
         columns = map(_column, self.inputs, self.model.features, zip(*table, strict=True))
         frame = pd.DataFrame(dict(enumerate(columns)))
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            if self.parts.steps:
+        if self.parts.steps:
+            with np.errstate(all="ignore"):
                 frame = frame.astype({at: np.float32 for at in self.singles if frame[at].dtype == float})
-            if (names := self.parts.column_names) is not None:
-                frame.columns = pd.Index(names)
+        return self.ask_frame(frame)
+
+    def ask_frame(self, frame: pd.DataFrame) -> list[Answer]:
+        frame = frame.set_axis(list(self.parts.column_names or range(frame.shape[1])), axis="columns")
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             return self._ask_booster(frame) if self.parts.is_booster else self._ask_estimator(frame)
 
     def _ask_estimator(self, frame: pd.DataFrame) -> list[Answer]:

@@ -21,6 +21,8 @@ TRUE_TEXTS = ("true", "yes", "1", "1.0")
 FALSE_TEXTS = ("false", "no", "0", "0.0")
 NUMBER_PATTERN = r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf|infinity)"
 """A number as text, in lower case."""
+WHOLE_WITH_ZEROS = "(-?[0-9]+)[.,]0+"
+"""How a spreadsheet may write the category `12`."""
 EXPECTED: dict[Kind, str] = {
     "number": "a number",
     "category": "text",

@@ -14,7 +14,7 @@ from treec.notices import notice
 from treec.tables.batches import Batch, batches_of
 from treec.tables.categories import Unseen
 from treec.tables.formats import open_file
-from treec.tables.memory import is_pandas, memory_source
+from treec.tables.memory import is_pandas, memory_source, with_named_bins
 from treec.tables.numbers import NumberReader
 from treec.tables.options import DEFAULTS, ReadOptions
 from treec.tables.source import Cells, Chunk, Source, fold
@@ -74,7 +74,7 @@ def read_table(
 
     if is_pandas(source, "DataFrame"):
         frame = source if len(names) == len(opened.header) else source.iloc[:, list(names)]
-        frame = frame.set_axis(list(names.values()), axis="columns")
+        frame = with_named_bins(frame).set_axis(list(names.values()), axis="columns")
     elif opened.is_text:
         reader = NumberReader(opened.decimal, opened.likely_decimal, options.na)
         texts = {name: _joined(chunks, at) for at, name in names.items()}

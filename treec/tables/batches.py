@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treec.ir import DataError, Feature, Value
+from treec.ir.features import WHOLE_WITH_ZEROS
 from treec.tables.categories import Unseen, Watch
-from treec.tables.columns import CellError, Column, encode, read_column, read_distinct, values_in
+from treec.tables.columns import Column, encode, read_column, read_distinct, values_in
 from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice
-from treec.tables.source import Cells, Chunk, Source, quoted
-
-WHOLE_WITH_ZEROS = re.compile(r"(-?[0-9]+)[.,]0+")
+from treec.tables.source import CellError, Cells, Chunk, Source, quoted
 
 
 class Batch(NamedTuple):
@@ -74,7 +73,7 @@ def _read_texts(
 ) -> dict[str, Column]:
     cells = {feature.name: chunk.column(positions[feature.name]) for feature in features}
     numeric = [feature.name for feature in features if feature.kind == "number"]
-    read = dict(zip(numeric, numbers.read([cells[name] for name in numeric]), strict=True))
+    read = dict(zip(numeric, numbers.read_next([cells[name] for name in numeric]), strict=True))
     return {
         feature.name: _all_read(feature, cells[feature.name], read[feature.name])
         if feature.kind == "number"
@@ -99,5 +98,5 @@ def _read_text(feature: Feature, known: Set[Value], numbers: NumberReader, cell:
         return cell if cell in known else text
     if feature.kind != "category" and EITHER_WAY.fullmatch(text) and ("," in text or numbers.has_decimal_commas):
         raise DataError(f"{feature.name!r} is {quoted(cell)}, which can be read two ways; write it as digits alone")
-    whole = WHOLE_WITH_ZEROS.fullmatch(text)
+    whole = re.fullmatch(WHOLE_WITH_ZEROS, text)
     return feature.read(whole[1] if whole and (feature.kind != "category" or whole[1] in known) else text)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from treec.ir import DataError, Feature, Value
 from treec.tables.numbers import read_plain
-from treec.tables.source import Cells, dictionary_encoded
+from treec.tables.source import CellError, Cells, dictionary_encoded
 
 FEW_CELLS = 50
 """So few that Python reads them faster than Arrow starts."""
@@ -28,13 +28,6 @@ class Coded(NamedTuple):
 
 Column = np.ndarray | Coded
 """A number feature's values, in any numeric type with NaN for missing, or another feature's coded values."""
-
-
-class CellError(Exception):
-    """A cell is unusable. Whoever knows the place of the row turns this into a `DataError`."""
-
-    def __init__(self, row: int, cause: str) -> None:
-        self.row, self.cause = row, cause
 
 
 def read_column(feature: Feature, cells: Cells, na: Sequence[str] = ()) -> Column:

@@ -16,8 +16,8 @@ from typing import IO, Any, cast
 
 import pyarrow as pa
 
-from treec.files import PathLike
-from treec.ir import DataError, did_you_mean
+from treec.files import PathLike, no_such_file
+from treec.ir import DataError
 from treec.notices import progress
 from treec.tables.delimited import open_delimited
 from treec.tables.memory import arrow_source
@@ -68,8 +68,7 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
-        hint = did_you_mean(name, map(str, Path(name).parent.glob("*.*")))
-        raise DataError(f"{name}: there is no such file{hint}") from None
+        raise DataError(no_such_file(name)) from None
     except READ_ERRORS as error:
         cause = getattr(error, "strerror", None) or f"the file is damaged or cut short ({error})"
         raise DataError(f"{name}: cannot read: {cause}") from None

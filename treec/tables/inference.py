@@ -10,10 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treec.ir import DataError
-from treec.ir.features import MISSING_NUMBER_TEXTS
+from treec.ir.features import MISSING_NUMBER_TEXTS, WHOLE_WITH_ZEROS
 from treec.ir.phrases import counted
 from treec.notices import notice
-from treec.tables.batches import WHOLE_WITH_ZEROS
 from treec.tables.categories import difference
 from treec.tables.columns import as_numbers
 from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice, is_amount
@@ -78,7 +77,7 @@ def _categories(cells: Cells, na: Sequence[str]) -> pd.Categorical:
     encoded = dictionary_encoded(cells)
     texts = pc.utf8_trim_whitespace(encoded.dictionary)
     absent = pc.is_in(texts, pa.array(["", *na]))
-    shortened = pc.replace_substring_regex(texts, f"^{WHOLE_WITH_ZEROS.pattern}$", r"\1")
+    shortened = pc.replace_substring_regex(texts, f"^{WHOLE_WITH_ZEROS}$", r"\1")
     # A spreadsheet writes the code 12 as 12.0. Beside 12.5, it is a name of its own.
     if not pc.any(pc.match_substring_regex(shortened, r"^-?[0-9]+[.,][0-9.]+$")).as_py():
         texts = shortened

@@ -20,6 +20,7 @@ NOT_ARROW = ("Object", "Int128", "UInt128")
 def memory_source(data: Any, array_names: Sequence[str] = ()) -> Source:
     """`array_names` name the columns of an array, which are otherwise `x0`, `x1` and so on."""
     if is_pandas(data, "DataFrame"):
+        data = with_named_bins(data)
         # Columns that pandas numbered itself are as nameless as an array's.
         nameless = array_names and "0" not in array_names and list(data.columns) == list(range(len(array_names)))
         return _whole(array_names if nameless else data.columns, lambda at: _cells(data.iloc[:, at]), len(data))
@@ -46,6 +47,15 @@ def memory_source(data: Any, array_names: Sequence[str] = ()) -> Source:
             f"expected a path, a data frame, an array, dicts or a dict of columns, not {type(data).__name__}"
         )
     return _from_array(np.array(data, dtype=object) if isinstance(data, list) else np.asanyarray(data), array_names)
+
+
+def with_named_bins(frame: Any) -> Any:
+    """The intervals that `pandas.cut` makes become the categories that they print as."""
+    for at, dtype in enumerate(frame.dtypes):
+        if is_pandas(getattr(dtype, "categories", None), "IntervalIndex"):
+            frame = frame.copy(deep=False)
+            frame.isetitem(at, frame.iloc[:, at].cat.rename_categories(str))
+    return frame
 
 
 def is_pandas(data: object, kind: str) -> bool:

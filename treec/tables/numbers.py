@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from treec.ir.features import MISSING_NUMBER_TEXTS, NUMBER_PATTERN
 from treec.tables.header import SAMPLE_ROWS
-from treec.tables.source import Cells, dictionary_encoded, quoted
+from treec.tables.source import CellError, Cells, dictionary_encoded, quoted
 
 GROUP_MARKS = " '\u2019\u00a0\u202f"
 WITH_COMMA = NUMBER_PATTERN.replace(r"\.", ",")
@@ -38,6 +38,7 @@ class NumberReader:
     def __init__(self, decimal: str | None, likely: str | None = None, na: Sequence[str] = ()) -> None:
         self.decimal, self.likely, self.na = decimal, likely, na
         self.marks_seen: set[str] = set()
+        self._took_points_on_trust = False
 
     @property
     def has_decimal_commas(self) -> bool:
@@ -48,6 +49,18 @@ class NumberReader:
         tops = [cells[:SAMPLE_ROWS] for cells in columns]
         if any(_holds(cells, ",") for cells in tops):
             self.read(tops)
+
+    def read_next(self, columns: Sequence[Cells]) -> list[ReadNumbers]:
+        """Read one of a stream's batches. An earlier `1.234` cannot be read again if a decimal comma turns up."""
+        read = self.read(columns)
+        if self._took_points_on_trust and self.has_decimal_commas:
+            commas = (_flags(pc.match_substring(cells, ",")) for cells in columns)
+            cause = "decimal commas begin here, after numbers such as 1.234; give the decimal mark with --decimal"
+            raise CellError(min((int(found.argmax()) for found in commas if found.any()), default=0), cause)
+        if self.likely == "," and self.decimal is None and not self.has_decimal_commas:
+            found = (pc.match_substring_regex(cells, f"^{EITHER_WAY.pattern}$") for cells in columns)
+            self._took_points_on_trust = self._took_points_on_trust or any(pc.any(each).as_py() for each in found)
+        return read
 
     def read(self, columns: Sequence[Cells]) -> list[ReadNumbers]:
         plain = [self._read_quickly(cells) for cells in columns]

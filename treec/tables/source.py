@@ -17,6 +17,13 @@ CHUNK_ROWS = 65_536
 NAMES_LISTED = 12
 
 
+class CellError(Exception):
+    """A cell is unusable. Whoever knows the place of the row turns this into a `DataError`."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        self.row, self.cause = row, cause
+
+
 class Chunk(NamedTuple):
     column: Callable[[int], Cells]
     """The cells under a position of the header."""
