@@ -8,6 +8,7 @@ The lean variant has its probability columns turned off. A time is the best of f
 import time
 from collections.abc import Iterator
 from functools import partial, reduce
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pyspark.ml.classification import DecisionTreeClassifier
@@ -17,19 +18,21 @@ from pyspark.sql import DataFrame, functions
 from benchmarks import data
 from benchmarks.harness import print_table, race
 from treec import Model
-from treec.emit.targets.sql.spark import score_frame
 from treec.engines.sessions import local_spark
+from treec.engines.spark_frames import score_frame
 from treec.ir import Branch, Condition, Feature, Leaf, Node, Numbers, Subtree, Tree, count_paths
 
 COPIES = 8
 DEPTHS = (5, 8)
 
 
-def flights_frame(spark: Any) -> tuple[Any, list[str]]:
+def flights_frame(spark: Any, folder: str) -> tuple[Any, list[str]]:
+    """Read from a file, since a frame made from local rows sends them all along with every task."""
     table = data.flights()
     numbers = table.features.select_dtypes("number").astype(float)
-    frame = spark.createDataFrame(numbers.assign(label=(table.label == "late") * 1.0).sample(frac=1, random_state=0))
-    return frame.coalesce(1).cache(), list(numbers)
+    rows = numbers.assign(label=(table.label == "late") * 1.0).sample(frac=1, random_state=0)
+    rows.to_parquet(path := f"{folder}/flights.parquet", index=False)
+    return spark.read.parquet(path).coalesce(1).cache(), list(numbers)
 
 
 def as_model(fitted: Any, names: list[str]) -> Model:
@@ -51,9 +54,9 @@ def total(score: Any, frame: Any) -> float:
     return score(frame).agg(functions.sum("prediction")).first()[0]
 
 
-def measure() -> Iterator[tuple[object, ...]]:
+def measure(folder: str) -> Iterator[tuple[object, ...]]:
     spark = local_spark()
-    frame, names = flights_frame(spark)
+    frame, names = flights_frame(spark, folder)
     assembler = VectorAssembler(inputCols=names, outputCol="features")
     large = reduce(DataFrame.union, [frame.select(*names)] * COPIES).coalesce(1).cache()
     for depth in DEPTHS:
@@ -74,7 +77,8 @@ def measure() -> Iterator[tuple[object, ...]]:
 
 def main() -> None:
     header = ["Depth", "Leaves", "Rows", "Spark ML, s", "treec, s", "Ratio", "Ratio to lean", "treec's wrong rows"]
-    print_table("Scoring a Spark DataFrame", header, measure())
+    with TemporaryDirectory() as folder:
+        print_table("Scoring a Spark DataFrame", header, measure(folder))
 
 
 if __name__ == "__main__":

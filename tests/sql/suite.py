@@ -14,7 +14,7 @@ from treec.emit.targets.sql.options import FORMS
 from treec.engines.databases import scratch_engine
 from treec.engines.engine import CodeError
 from treec.engines.sql_code import ROW, TABLE, SqlCode
-from treec.ir import Categories, Feature, Leaf, Numbers, Tree, answer
+from treec.ir import Categories, Ensemble, Feature, Leaf, Numbers, Tree, answer, map_leaves
 
 FEVER = """
 tree fever
@@ -45,6 +45,20 @@ def stump(feature, values):
     return models.build(
         [Tree(models.fork(feature.name, values, Leaf("in"), Leaf("out")))], ("in", "out"), None, (feature,)
     )
+
+
+def summed(model):
+    """The stump as an ensemble of one tree."""
+    root = map_leaves(model.root, lambda leaf: Leaf(float(leaf.value == "in")))
+    return models.build([Tree(root)], (), Ensemble((0.0,)), model.features)
+
+
+def predict_text(model, text):
+    [feature] = model.inputs
+    try:
+        return answer(model, {feature.name: feature.read(text)}).prediction
+    except treec.DataError:
+        return None
 
 
 class EngineSuite:
@@ -155,6 +169,23 @@ class EngineSuite:
         expected = ["fever", "fever", "well", "unknown", "unknown", "unknown", None, None]
         assert score(treec.parse(FEVER), "text", texts, column_types={"temperature": "text"}) == expected
 
+    @pytest.mark.parametrize("kind", ["whole cut", "equality", "flag", "code", "ensemble"])
+    def test_numbers_in_an_undeclared_text_column_never_get_a_wrong_answer(self, score, kind):
+        model = {
+            "whole cut": stump(Feature("x", "number"), Numbers.above(37.0)),
+            "equality": stump(Feature("x", "number"), Numbers.of([9.0, 37.0])),
+            "flag": stump(Feature("x", "number"), Numbers.at_most(0.5)),
+            "code": stump(Feature("x", "code"), Categories.of([9, 100])),
+            "ensemble": summed(stump(Feature("x", "number"), Numbers.above(37.0))),
+        }[kind]
+        for texts in (["100", "9", "37.4", "9.0", "0.4", None], ["abc", "38 degrees", "9,5", "", "NA"]):
+            try:
+                given = score(model, "text", texts)
+            except CodeError:
+                continue
+            for text, prediction in zip(texts, given, strict=True):
+                assert prediction is None or prediction == predict_text(model, text), text
+
     def test_a_number_in_a_boolean_column(self, score):
         model = stump(Feature("flag", "number"), Numbers.above(0.5000000298023224))
         assert score(model, "boolean", [True, False, None]) == ["in", "out", "out"]
@@ -180,7 +211,17 @@ class EngineSuite:
     def test_a_category_in_a_number_column(self, score):
         model = stump(Feature("zone", "category"), Categories.of(["2", "007"]))
         assert score(model, "double", [2.0, 7.0, 20.0, 2.5]) == ["in", "out", "out", "out"]
+        assert score(model, "decimal", ["2.00", "7.00", "20.00", "2.50"]) == ["in", "out", "out", "out"]
         assert score(model, "text", ["2", "7", "007", "2.0"]) == ["in", "out", "in", "out"]
+
+    def test_a_fraction_or_nan_in_a_categorys_number_column(self, score):
+        model = stump(Feature("zone", "category"), Categories.of(["2.5", "10"], missing=True))
+        assert score(model, "decimal", ["2.50", "10.00", "1.00", "2.05"]) == ["in", "in", "out", "out"]
+        assert score(model, "double", [2.5, 1.0, nan if self.has_nan else None]) == ["in", "out", "in"]
+
+    def test_a_listed_number_in_a_decimal_column(self, score):
+        model = stump(Feature("x", "number"), Numbers.of([37.3, 9.0]))
+        assert score(model, "decimal", ["37.30", "9.00", "37.00", "9.01"]) == ["in", "in", "out", "out"]
 
     def test_integers_past_2_to_the_53_are_rounded_as_the_model_rounds_them(self, score):
         model = stump(Feature("big", "number"), Numbers.at_most(2.0**53))
@@ -234,6 +275,15 @@ class ServerSuite(EngineSuite):
             path.write_text(source.replace("37.3", "37.4"))
             assert treec.verify(model, code=path, database=session.url, table=table).mismatches
         assert len(session.execute(self.list_tables)) == 1
+
+    def test_a_generated_column_reads_a_category_from_a_decimal_or_a_text(self, session):
+        model = stump(Feature("zone", "category"), Categories.of(["2"]))
+        for table, storage, expected in [("a", "DECIMAL(4, 2)", "in"), ("b", "VARCHAR(9)", "out")]:
+            session.execute(f"CREATE TABLE {table} (zone {storage})")
+            session.execute(f"INSERT INTO {table} VALUES ('2.00')")
+            assert treec.verify(model, database=session.url, table=table)
+            session.execute(treec.compile(model, "sql", dialect=self.dialect, form="column", table=table))
+            assert session.execute(f"SELECT prediction FROM {table}") == [{"prediction": expected}]
 
     def test_the_users_table_fails_where_a_columns_type_changes_an_answer(self, session):
         model = treec.parse(FEVER)

@@ -80,6 +80,26 @@ def test_real_means_32_bits_only_where_the_dialect_says_so():
     assert "37.3" not in sql(dialect="postgres", **declared).partition("CASE")[2]
 
 
+@pytest.mark.parametrize(
+    ("dialect", "written", "meant"),
+    [
+        ("postgres", "float(24)", "float32"),
+        ("mysql", "FLOAT(53)", "double"),
+        ("mysql", "int(11) unsigned", "integer"),
+        ("clickhouse", "Nullable(Float32)", "float32"),
+        ("clickhouse", "Nullable(Decimal(9, 2))", "decimal"),
+    ],
+)
+def test_a_type_may_be_written_as_the_database_shows_it(dialect, written, meant):
+    assert sql(dialect=dialect, column_types={"*": written}) == sql(dialect=dialect, column_types={"*": meant})
+
+
+@pytest.mark.parametrize(("dialect", "classes"), [("duckdb", ("A", "a")), ("postgres", ("x" * 60, "x" * 61))])
+def test_one_classs_function_never_replaces_anothers(dialect, classes):
+    with pytest.raises(treec.UnsupportedError, match="for one name"):
+        sql(models.classifier(4, classes), dialect=dialect, form="function", proba=True)
+
+
 def test_features_that_differ_only_in_case_need_a_mapping():
     features = (Feature("a", "number"), Feature("A", "number"))
     root = models.fork("a", Numbers.above(1.0), Leaf(1.0), models.fork("A", Numbers.above(1.0), Leaf(2.0), Leaf(3.0)))

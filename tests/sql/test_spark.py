@@ -2,10 +2,10 @@ import pytest
 
 import treec
 from tests.sql import models
-from tests.sql.suite import FEVER, EngineSuite
+from tests.sql.suite import FEVER, EngineSuite, stump
 from tests.support import need_module, need_program
 from treec.engines.sessions import SparkSession, local_spark
-from treec.ir import answer
+from treec.ir import Feature, Numbers, answer
 
 need_module("pyspark")
 need_program("java")
@@ -23,6 +23,14 @@ class TestSpark(EngineSuite):
 
     def create_as(self, session, query):
         session.execute(f"CREATE TEMPORARY VIEW _treec_rows AS {query}")
+
+    def test_undeclared_text_with_ansi_mode_off(self):
+        session, texts = SparkSession(), ["37.4", "9.0", "20", "abc"]
+        session.execute("SET spark.sql.ansi.enabled = false")
+        session.load("t", {"x": "text"}, [[text] for text in texts])
+        model = stump(Feature("x", "number"), Numbers.above(37.0) | Numbers.of([9.0, 11.0]))
+        given = session.execute(treec.compile(model, "sql", dialect="spark", table="t"))
+        assert [cells["prediction"] for cells in given] == ["in", "in", "out", None]
 
 
 def test_predict_adds_native_columns_to_a_frame():

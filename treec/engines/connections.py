@@ -54,7 +54,7 @@ class Database:
             except ImportError as error:
                 raise OptionError(f"the driver for this database, {error.name}, is not installed") from None
             except Exception as error:  # Each driver has exceptions of its own.
-                raise DataError(f"cannot connect to the {self.dialect.title} database: {self._cause(error)}") from None
+                raise DataError(f"cannot connect to the database: {self._cause(error)}") from None
 
             def ask(query: str) -> Iterator[Cells]:
                 try:

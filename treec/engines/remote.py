@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from math import isinf
 from numbers import Real
 from typing import Any
@@ -101,9 +102,9 @@ def _check_table(ask: Ask, table: str, options: Options, features: Sequence[Feat
         first = list(ask(f"SELECT {options.sql.first_row.format(options.qualified(table))}"))
     except CodeError as error:
         raise DataError(f"cannot read the table {table}: {error}") from None
-    fold = str.lower if options.sql.ignores_case else str
+    key = options.sql.name_key
     for name in map(options.column_of, features if first else ()):
-        if fold(name) not in map(fold, first[0]):
+        if key(name) not in map(key, first[0]):
             raise DataError(
                 f"the table {table} has no column {name!r}{did_you_mean(name, first[0])} "
                 "(--column FEATURE=COLUMN reads a feature from another column)"
@@ -114,6 +115,8 @@ def _plain(value: object) -> object:
     """A driver's value as text or a number. MySQL gives a BIT as bytes."""
     if value in (b"\0", b"\1"):
         return value == b"\1"
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
     return value if value is None or isinstance(value, str | Real) else str(value)
 
 

@@ -92,6 +92,6 @@ def _is_spark(data: object) -> bool:
 
 
 def _score_on_spark(model: Model, frame: Any, proba: bool) -> Any:
-    from treec.emit.targets.sql.spark import score_frame
+    from treec.engines.spark_frames import score_frame
 
     return score_frame(model, frame, proba=proba)

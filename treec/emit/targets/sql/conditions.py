@@ -72,7 +72,9 @@ class SqlSpeller(Speller):
             texts = [self.dialect.text(text + self.dialect.text_end) for text in (*listed, *[""] * negated)]
             return _membership(reading.value, texts, negated)
         must_cast = reading.maybe_text or any(abs(number) >= EXACT_WHOLE for number in listed)
-        value = self.dialect.to_double(reading.value) if must_cast else reading.value
+        value = reading.value if reading.storage else self.dialect.listed_number.format(reading.value)
+        if must_cast:
+            value = self.dialect.to_double(reading.value)
         test = _membership(value, [self._number(float(number)) for number in listed], negated)
         return self._without_strays(reading, test) if negated or (reading.maybe_text and 0 in listed) else test
 

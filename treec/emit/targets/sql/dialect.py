@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from treec.ir import UnsupportedError, format_value
 
@@ -44,6 +44,8 @@ class Dialect:
     name_escapes: Mapping[str, str] = field(default_factory=lambda: {'"': '""'})
     ignores_case: bool = True
     """Whether quoted names that differ only in letter case are one name."""
+    name_bytes: int | None = None
+    """Where the engine silently cuts a name short."""
     has_variables: bool = False
     """Whether `${name}` is substituted before parsing, even inside quotes."""
     upper_case: bool = False
@@ -51,8 +53,9 @@ class Dialect:
     text_escapes: Mapping[str, str] = field(default_factory=lambda: {"'": "''"})
     text_literal: Callable[[str, str], str] = lambda _, quoted: quoted
     """Given a text, and the same in quotes."""
-    generated_text_literal: Callable[[str, str], str] | None = None
     double: Callable[[float], str] = exponent_double
+    whole_literals: bool = True
+    """Whether a threshold may be written as an integer, which can make the engine read text as one."""
     infinity: str | None = None
     booleans: tuple[str, str] = ("FALSE", "TRUE")
 
@@ -66,10 +69,12 @@ class Dialect:
     """A number as a double or NULL, where it pays to make that once for each column of an ensemble."""
     flag: str | None = None
     """Reads a boolean or a number as a number, where a boolean cannot be compared with one."""
+    listed_number: str = "{0}"
+    """Before `=` and `IN`, keeps a number that is held as text from being rounded or compared as text."""
     parse: str
     """Text as a double, or NULL."""
     unexpected_text: str | None = None
-    """Whether a number column holds text that the engine would silently take for 0."""
+    """Whether a number column holds text that the engine would silently misread."""
     typeless: bool = False
     """Whether any column may hold any value."""
     as_text: str
@@ -78,7 +83,7 @@ class Dialect:
     text_end: str = ""
     """What `exact_text` appends, so that trailing spaces count."""
     numeral: str | None = None
-    """Like `as_text`, but gives `2` for the double 2.0."""
+    """Like `as_text`, but gives `2` for the number 2.00, and empty text for NaN."""
 
     greatest: str = "GREATEST"
     least: str = "LEAST"
@@ -105,6 +110,8 @@ class Dialect:
     batch_end: str = ""
     """The line between two statements that must be sent apart."""
     generated: str | None = "{name} {type} GENERATED ALWAYS AS ({body})"
+    in_generated: Mapping[str, Any] = field(default_factory=dict)
+    """The fields that differ inside a generated column."""
     add_column: str | None = "ADD COLUMN"
 
     max_nesting: int = 100
@@ -124,6 +131,10 @@ class Dialect:
         quoted = self.quotes[0] + _escape(name, self.name_escapes) + self.quotes[1]
         return f"IDENTIFIER({self.text(quoted)})" if self.has_variables and "${" in name else quoted
 
+    def name_key(self, name: str) -> str:
+        """Equal for names that the engine takes for one."""
+        return (name.lower() if self.ignores_case else name).encode()[: self.name_bytes].decode(errors="ignore")
+
     def output(self, name: str) -> str:
         """treec's own names are no one's keywords."""
         return name if re.fullmatch(r"prediction|reason|(p|raw)_[a-z0-9_]+", name) else self.quote(name)
@@ -136,7 +147,8 @@ class Dialect:
         return self.text_literal(text, f"'{_escape(text, self.text_escapes)}'")
 
     def threshold(self, number: float) -> str:
-        return format_value(number) if abs(number) < SMALL_WHOLE and number.is_integer() else self.double(number)
+        is_small_whole = abs(number) < SMALL_WHOLE and number.is_integer()
+        return format_value(number) if is_small_whole and self.whole_literals else self.double(number)
 
     def to_double(self, expression: str) -> str:
         return f"CAST({expression} AS {self.types['number']})"

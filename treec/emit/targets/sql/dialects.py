@@ -9,6 +9,8 @@ BACKSLASHES = {"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"}
 BACKTICK_BACKSLASHES = {"\\": "\\\\", "`": "\\`", "\n": "\\n", "\r": "\\r"}
 NUMBER_REGEX = "'^ *" + NUMBER_PATTERN.replace("\\.", "[.]") + " *$'"
 FINITE_REGEX = NUMBER_REGEX.replace("|inf|infinity", "")
+IDLE_DIGITS = "([.][0-9]*[1-9])0+$|[.]0+$|^-?[Nn]a[Nn]$"
+"""What to drop from a number's text, keeping the group."""
 
 
 def _types(number: str, text: str, integer: str = "BIGINT", boolean: str = "BOOLEAN") -> dict[str, str]:
@@ -25,6 +27,10 @@ def _mysql_text(text: str, quoted: str) -> str:
 def _mysql_hex(text: str, quoted: str) -> str:
     """MariaDB garbles `_utf8mb4'é'` when it stores a generated column's expression."""
     return quoted if text.isascii() and "\\" not in text else f"CONVERT(X'{text.encode().hex()}' USING utf8mb4)"
+
+
+def _postgres_numeral(is_number: str) -> str:
+    return f"CASE WHEN {is_number} THEN replace(trim_scale({{0}}::text::numeric)::text, 'NaN', '') ELSE {{0}}::text END"
 
 
 SQLITE = Dialect(
@@ -64,10 +70,12 @@ DUCKDB = Dialect(
     strays=Strays("isnan({0})", "NOT isnan({0})"),
     without_strays="nullif({0}::DOUBLE, 'NaN'::DOUBLE)",
     flag="{0}::DOUBLE",
+    listed_number="{0}::DOUBLE",
     parse="TRY_CAST({0} AS DOUBLE)",
     as_text="{0}::VARCHAR",
     exact_text="{0} COLLATE C",
-    numeral=r"regexp_replace({0}::VARCHAR, CASE WHEN typeof({0}) = 'VARCHAR' THEN '$' ELSE '\.0+$' END, '')",
+    numeral="if(typeof({0}) ~ 'DOUBLE|FLOAT|DECIMAL.*', "
+    rf"regexp_replace({{0}}::VARCHAR, '{IDLE_DIGITS}', '\1'), {{0}}::VARCHAR)",
     lookup="[{items}][{index}]",
     hide="EXCLUDE",
     column_per_tree=True,
@@ -82,9 +90,11 @@ POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
     ignores_case=False,
+    name_bytes=63,
     # A plain backslash depends on standard_conforming_strings.
     text_literal=lambda text, quoted: "E" + quoted.replace("\\", "\\\\") if "\\" in text else quoted,
-    double=lambda number: f"{format_value(number)}::float8",
+    # Without quotes, it is a numeric that the planner must convert, which doubles the time to plan.
+    double=lambda number: f"'{format_value(number)}'::float8",
     infinity="'Infinity'::float8",
     types=_types("float8", "text", "bigint", "boolean"),
     singles=("real",),
@@ -94,6 +104,7 @@ POSTGRES = Dialect(
     parse=f'CASE WHEN {{0}} COLLATE "C" ~* {NUMBER_REGEX} THEN {{0}}::float8 END',
     as_text="{0}::text",
     exact_text='{0} COLLATE "C"',
+    numeral=_postgres_numeral("pg_typeof({0}) IN ('numeric', 'real', 'float8')"),
     lookup="(ARRAY[{items}])[{index}]",
     lateral="CROSS JOIN LATERAL",
     fence="OFFSET 0",
@@ -101,6 +112,8 @@ POSTGRES = Dialect(
     "LANGUAGE sql IMMUTABLE PARALLEL SAFE SET jit = off AS {dollars}\nSELECT{body}\n{dollars};",
     max_parameters=100,
     generated="{name} {type} GENERATED ALWAYS AS ({body}) STORED",
+    # pg_typeof is not allowed there. This '01' takes the column's type, and only a number drops the 0.
+    in_generated={"numeral": _postgres_numeral("COALESCE(NULLIF({0}, {0}), '01')::text = '1'")},
     max_terms=2000,
     advice="Run SET jit = off; first: PostgreSQL's JIT can take far longer to compile this than to run it.",
 )
@@ -111,18 +124,22 @@ MYSQL = Dialect(
     quotes="``",
     name_escapes={"`": "``"},
     text_literal=_mysql_text,
-    generated_text_literal=_mysql_hex,
     booleans=("0", "1"),
     types=_types("DOUBLE", "TEXT CHARACTER SET utf8mb4"),
     singles=("float",),
-    parse=f"CASE WHEN LOWER({{0}}) REGEXP {FINITE_REGEX} THEN {{0}} + 0e0 END",
-    unexpected_text=f"CHARSET({{0}}) <> 'binary' AND LOWER({{0}}) NOT REGEXP {FINITE_REGEX}",
-    as_text="CONVERT({0} USING utf8mb4)",
+    # COALESCE gives an ENUM's text rather than its position, and a BIT's digits rather than its bytes.
+    parse=f"CASE WHEN LOWER({{0}}) REGEXP {FINITE_REGEX} THEN COALESCE({{0}}) + 0e0 END",
+    unexpected_text="CHARSET({0}) <> 'binary' "
+    f"AND (LOWER({{0}}) NOT REGEXP {FINITE_REGEX} OR {{0}} + 0e0 <> COALESCE({{0}}) + 0e0)",
+    as_text="CONVERT(COALESCE({0}) USING utf8mb4)",
+    numeral="IF(CHARSET({0}) = 'binary' AND {0} LIKE '%.%0', CONVERT({0} + 0e0 USING utf8mb4), "
+    "CONVERT(COALESCE({0}) USING utf8mb4))",
     # The two share no collation that heeds trailing spaces.
     exact_text="CAST({0} AS BINARY)",
     fence="LIMIT 18446744073709551615",
     function="CREATE FUNCTION {name}({parameters}) RETURNS {type} DETERMINISTIC NO SQL\nRETURN{body};",
     generated="{name} {type} GENERATED ALWAYS AS ({body}) VIRTUAL",
+    in_generated={"text_literal": _mysql_hex},
     limits=(Limit(16_000_000),),
     form_limits={"column": Limit(50_000)},
 )
@@ -134,15 +151,19 @@ SPARK = Dialect(
     name_escapes={"`": "``"},
     has_variables=True,
     text_escapes={**BACKSLASHES, "{": "\\u007B"},
+    whole_literals=False,
     infinity="double('Infinity')",
     types=_types("DOUBLE", "STRING"),
     strays=Strays("isnan({0})", "NOT isnan({0})"),
     without_strays="nanvl(double({0}), NULL)",
     flag="double({0})",
+    listed_number="double({0})",
     parse="try_cast({0} AS DOUBLE)",
+    # With ANSI mode off, such text would be taken for missing.
+    unexpected_text="typeof({0}) LIKE 'string%' AND try_cast({0} AS DOUBLE) IS NULL AND {0} IS NOT NULL",
     as_text="string({0})",
     exact_text="{0} COLLATE UTF8_BINARY",
-    numeral=r"regexp_replace(string({0}), if(typeof({0}) LIKE 'string%', '$', '[.]0+$'), '')",
+    numeral=f"if(typeof({{0}}) LIKE 'string%', string({{0}}), regexp_replace(string({{0}}), '{IDLE_DIGITS}', '$1'))",
     lookup="element_at(array({items}), {index})",
     hide="EXCEPT",
     function="CREATE OR REPLACE FUNCTION {name}({parameters}) RETURNS {type}\nRETURN{body};",
@@ -167,8 +188,10 @@ CLICKHOUSE = Dialect(
     types=_types("Nullable(Float64)", "Nullable(String)", "Nullable(Int64)", "Nullable(Bool)"),
     # isNaN refuses decimals.
     strays=Strays("{0} <> {0}", "{0} = {0}", greatest=False),
+    listed_number="{0} + 0e0",
     parse="toFloat64OrNull(trim({0}))",
     as_text="toString({0})",
+    numeral="if({0} <> {0}, '', toString({0}))",
     lookup="[{items}][{index}]",
     hide="EXCEPT",
     function="CREATE OR REPLACE FUNCTION {name} AS ({parameters}) ->{body};",

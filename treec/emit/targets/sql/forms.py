@@ -25,11 +25,11 @@ def write_form(program: Program, options: Options) -> str:
         for column in program.columns
     ]
     _check_names(program.model.inputs, columns, options)
+    if options.form in ("view", "function", "column"):
+        _check_created_names(columns, options)
     if options.form == "function":
         return _functions(program, options, columns)
-    dialect = options.sql
-    if options.form == "column" and dialect.generated_text_literal:
-        dialect = replace(dialect, text_literal=dialect.generated_text_literal)
+    dialect = replace(options.sql, **options.sql.in_generated) if options.form == "column" else options.sql
     quoted = {feature.name: dialect.quote(options.column_of(feature)) for feature in program.model.inputs}
     plan = Plan(program, dialect, quoted, options.column_types, in_steps=options.form in QUERY_FORMS)
     if options.form in ("select", "dbt"):  # A view is often asked for a few rows, which sorting would make slow.
@@ -42,13 +42,9 @@ def write_form(program: Program, options: Options) -> str:
         return ",\n".join(named) if len(named) > 1 else results[columns[0]]
     query = _query(plan, options, named)
     if options.form == "view":
-        return f"{view_head(options)}\n{query};"
+        assert options.name
+        return f"{dialect.view.format(name=options.qualified(options.name))}\n{query};"
     return query
-
-
-def view_head(options: Options) -> str:
-    assert options.name
-    return options.sql.view.format(name=options.qualified(options.name))
 
 
 def dbt_source(options: Options) -> str:
@@ -69,11 +65,11 @@ def parameter_type(feature: Feature, options: Options) -> str:
     return declared if declared in ("text", "boolean", "integer") else "number"
 
 
-def function_name(options: Options, column: str | None) -> str:
+def _function_name(options: Options, column: Column) -> list[str]:
     """The prediction's function has the name itself, and each other one that name and the column's."""
     assert options.name
     *schema, name = options.name_parts(options.name)
-    return ".".join(map(options.sql.quote, [*schema, name if column is None else f"{name}_{column}"]))
+    return [*schema, name if column.name == options.output_name else f"{name}_{column.name}"]
 
 
 def _query(plan: Plan, options: Options, named: Sequence[str]) -> str:
@@ -113,7 +109,7 @@ def _functions(program: Program, options: Options, columns: Sequence[Column]) ->
     assert dialect.function
     statements = [
         dialect.function.format(
-            name=function_name(options, None if column.name == options.output_name else column.name),
+            name=".".join(map(dialect.quote, _function_name(options, column))),
             parameters=parameters,
             type=dialect.types[column.type],
             body=indent(BREAK + body),
@@ -143,8 +139,7 @@ def _generated_columns(options: Options, results: dict[Column, str]) -> str:
 
 def _check_names(inputs: Sequence[Feature], columns: Sequence[Column], options: Options) -> None:
     """Two features must not silently read one column, and no output may take a name that the result already has."""
-    dialect = options.sql
-    key: Callable[[str], str] = str.lower if dialect.ignores_case else str
+    dialect, key = options.sql, options.sql.name_key
     owners: dict[str, str] = {}
     for feature in inputs:
         owner = owners.setdefault(key(options.column_of(feature)), feature.name)
@@ -159,4 +154,15 @@ def _check_names(inputs: Sequence[Feature], columns: Sequence[Column], options: 
             raise UnsupportedError(
                 f"the output {column.name!r} has the name of one of the table's columns; "
                 "rename the prediction with --output-name, or leave that column out with --keep"
+            )
+
+
+def _check_created_names(columns: Sequence[Column], options: Options) -> None:
+    """Of two functions with one name, the second would silently replace the first."""
+    taken: dict[str, str] = {}
+    for column in columns:
+        name = _function_name(options, column)[-1] if options.form == "function" else column.name
+        if (other := taken.setdefault(options.sql.name_key(name), name)) != name:
+            raise UnsupportedError(
+                f"{options.sql.title} takes {other!r} and {name!r} for one name; --as select gives both outputs"
             )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Literal, get_args
 
 import msgspec
@@ -26,11 +26,14 @@ Storage = Literal["double", "single", "integer", "decimal", "boolean", "text"]
 TYPE_NAMES: dict[Storage, str] = {
     "double": "double|double precision|float8|float64|number|real|float",
     "single": "float32|float4|single",
-    "integer": "integer|int|bigint|smallint|tinyint|long|short|byte|int2|int4|int8|int16|int32|int64",
-    "decimal": "decimal|numeric",
+    "integer": "integer|int|bigint|smallint|tinyint|mediumint|hugeint|long|short|byte"
+    "|int2|int4|int8|int16|int32|int64|uint8|uint16|uint32|uint64|utinyint|usmallint|uinteger|ubigint",
+    "decimal": "decimal|numeric|bignumeric",
     "boolean": "boolean|bool|bit",
-    "text": "text|varchar|nvarchar|char|string|character varying",
+    "text": "text|varchar|nvarchar|char|nchar|string|character|character varying|enum",
 }
+SINGLE_BITS = 24
+"""The largest precision of `float(n)` that is stored in 32 bits."""
 EVERY_NUMBER = "*"
 HEADER_LABEL = "Options: "
 NAME_PART = r'"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|\[([^]]+)\]|([^."`[][^.]*)'
@@ -115,7 +118,10 @@ def check_types(
 
 
 def _storage(dialect: Dialect, type_name: str) -> Storage:
-    name = re.sub(r"\s*\([\w, ]*\)$", "", type_name.strip().lower())
+    written = re.sub(r"^nullable\((.*)\)$", r"\1", type_name.strip().lower())
+    if (bits := re.fullmatch(r"float\s*\((\d+)\)", written)) and dialect.singles:
+        return "single" if int(bits[1]) <= SINGLE_BITS else "double"
+    name = re.sub(r"\s*\(.*\)| unsigned$", "", written)
     known = {each: storage for storage, names in TYPE_NAMES.items() for each in names.split("|")}
     if name not in known:
         raise OptionError(
@@ -131,7 +137,7 @@ def check_form(options: Options) -> None:
     if form in QUERY_FORMS and options.table is None:
         raise OptionError(f"the {form} form needs the table to read: give --table NAME")
     if options.keep and form not in QUERY_FORMS:
-        raise OptionError(f"--keep applies to {_listed(QUERY_FORMS)}, not to the {form} form; give --table NAME")
+        raise OptionError(f"--keep applies to select, view and dbt, not to the {form} form; give --table NAME")
     if options.name is not None and form not in ("view", "function"):
         raise OptionError("--name names a view or a function; to name the prediction's column, give --output-name")
     if not options.output_name:
@@ -144,8 +150,3 @@ def check_form(options: Options) -> None:
             f"{dialect.title} cannot add a generated column to a table that exists; "
             "leave out --table for a definition to put in CREATE TABLE, or use --as view"
         )
-
-
-def _listed(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}"

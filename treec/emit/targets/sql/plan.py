@@ -19,7 +19,8 @@ from treec.ir.guards import guard_depth
 HELPER = "_treec_"
 MAX_HELPERS = 1000
 """In one step, which leaves room for the table's own columns under every engine's limit."""
-MIN_LEAVES_TO_GROUP = 1500
+MANY_LEAVES = 1500
+"""From here on, a pass over the rows beforehand saves more than it costs."""
 GROUP_DEPTH = 8
 MAX_LEAVES_UNWRAPPED = 4
 ENSEMBLE_NESTING = 3
@@ -58,7 +59,8 @@ class Plan:
             for feature in model.inputs
         }
         self.refusals = [reading.wrong for reading in readings.values() if reading.wrong]
-        if self.in_steps and self.hides_helpers and model.ensemble and len(readings) <= MAX_HELPERS:
+        reads_often = model.ensemble or self.leaves >= MANY_LEAVES
+        if self.in_steps and self.hides_helpers and reads_often and len(readings) <= MAX_HELPERS:
             readings |= self._read_once(readings)
         self._speller = SqlSpeller(self.dialect, {feature.name: feature.kind for feature in model.inputs}, readings)
         self._fit(room - any("CASE" in reading.value for reading in readings.values()), parentheses)
@@ -85,7 +87,7 @@ class Plan:
 
     def group_rows(self) -> None:
         """For a large model, sort the rows by their way through the top of the first tree. The query sorts back."""
-        if self.dialect.groups_rows and self.leaves >= MIN_LEAVES_TO_GROUP and self.program.style != "rules":
+        if self.dialect.groups_rows and self.leaves >= MANY_LEAVES and self.program.style != "rules":
             groups = count()
 
             def top(subtree: Subtree, depth: int) -> Subtree:
@@ -97,13 +99,13 @@ class Plan:
             self.step({"order": "row_number() OVER ()", "group": group})
 
     def _read_once(self, readings: Mapping[str, Reading]) -> dict[str, Reading]:
-        """Helper columns for the inputs that take work to read, since every tree reads them."""
+        """Helper columns for the inputs that take work to read."""
         cleaned: dict[str, Reading] = {}
         for feature in self.program.model.inputs:
             reading = readings[feature.name]
             if reading.strays and self.dialect.without_strays:
                 value = self.dialect.without_strays.format(reading.value)
-                cleaned[feature.name] = Reading(value, storage=reading.storage)
+                cleaned[feature.name] = Reading(value, storage=reading.storage or "double")
             elif feature.kind in ("category", "boolean"):
                 cleaned[feature.name] = reading
         names = identifiers(cleaned, (), ascii_only=True)

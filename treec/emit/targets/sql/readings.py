@@ -64,13 +64,15 @@ def _number(dialect: Dialect, column: str, storage: Storage | None, tested: Coll
         return Reading(column, SQLITE_STRAYS, f"{SQLITE_STRAYS.found.format(column)} AND {not_missing}", None, True)
     if storage == "text":
         parsed = dialect.parse.format(column)
-        return Reading(parsed, dialect.strays, f"{parsed} IS NULL AND {not_missing}")
+        return Reading(parsed, dialect.strays, f"{parsed} IS NULL AND {not_missing}", "double")
     if storage == "boolean":
         return Reading(f"CAST({column} AS INTEGER)" if dialect.flag else column, storage="integer")
     if storage is not None:
         return Reading(column, None if storage == "integer" else dialect.strays, storage=storage)
-    value = dialect.flag.format(column) if dialect.flag and all(map(_suits_booleans, tested)) else column
-    return Reading(value, dialect.strays, dialect.unexpected_text and dialect.unexpected_text.format(column))
+    wrong = dialect.unexpected_text and dialect.unexpected_text.format(column)
+    if dialect.flag and all(map(_suits_booleans, tested)):
+        return Reading(dialect.flag.format(column), dialect.strays, wrong, "double")
+    return Reading(column, dialect.strays, wrong)
 
 
 def _suits_booleans(values: ValueSet) -> bool:
