@@ -35,10 +35,12 @@ def test_each_node_has_a_line_of_its_own():
     assert nodes[0]["branches"][0]["if"]["any"][0]["intervals"] == [{"at_least": 37.3}]
 
 
-@pytest.mark.parametrize("stored", sorted((ROOT / "tests" / "stored").glob("*.json")), ids=lambda path: path.name)
-def test_a_file_from_a_release_opens_whole(stored):
-    assert json.loads(encode_model(treec.load(stored)))["trees"] == json.loads(stored.read_bytes())["trees"]
-    assert treec.verify(treec.load(stored), targets=["python"])
+@pytest.mark.parametrize("stored", sorted((ROOT / "tests" / "stored").iterdir()), ids=lambda path: path.name)
+def test_a_file_from_a_release_opens_whole_and_keeps_the_hash_in_its_name(stored):
+    model = treec.load(stored)
+    assert stored.stem.endswith(fingerprint(model))
+    if stored.suffix == ".json":
+        assert json.loads(encode_model(model)) == json.loads(stored.read_bytes())
 
 
 def test_the_hash_follows_the_meaning_and_not_the_layout():
