@@ -2,8 +2,8 @@
 
 The peers' tables are read before their clocks start; treec's time includes coding the DataFrame. Weka reports the time
 itself, by the wall clock. Each program keeps its default settings. The forests have 10 trees of unlimited depth, with
-the same share of features and an out-of-bag score.
-A peer that runs past a minute is stopped, and its ratio is a lower bound.
+the same share of features and an out-of-bag score; on two threads they are timed by the wall clock. A program that is
+still fitting after `PATIENCE` seconds is stopped, and its time and ratio are lower bounds.
 
 To install the peers on Debian: `apt install weka r-cran-party r-cran-rpart`, and `pip install ydf`.
 """
@@ -11,6 +11,7 @@ To install the peers on Debian: `apt install weka r-cran-party r-cran-rpart`, an
 import logging
 import re
 import subprocess
+import time
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,12 +28,14 @@ from benchmarks.learning import as_codes, ydf_task
 
 ROWS = 100_000
 TREES = 10
-PATIENCE = 60
+PATIENCE = 10
+START_UP = 4
+"""Seconds allowed besides, for R or Java to start and read the table."""
 
 
 def seconds_printed(command, pattern):
     try:
-        done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=PATIENCE + 5)
+        done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=PATIENCE + START_UP)
     except subprocess.TimeoutExpired:
         return float(PATIENCE)
     return float(re.search(pattern, done.stdout)[1])
@@ -56,13 +59,14 @@ def in_weka(frame, learner, folder):
     return seconds_printed([*command, "-t", folder / "table.arff", "-no-cv", "-o"], r"build model: ([\d.]+)")
 
 
-def once(run):
-    return race({"peer": run}, rounds=1)["peer"]
+def seconds(run, threads=1, rounds=1):
+    return race({"run": run}, rounds, time.process_time if threads == 1 else time.perf_counter)["run"]
 
 
-def forests(frame, classes):
+def forests(frame, classes, threads):
     codes, tried = as_codes(frame), int((frame.shape[1] - 1) ** 0.5) if classes else (frame.shape[1] - 1) // 3
-    forest = (RandomForestClassifier if classes else RandomForestRegressor)(TREES, max_features=tried, oob_score=True)
+    kind = RandomForestClassifier if classes else RandomForestRegressor
+    forest = kind(TREES, max_features=tried, oob_score=True, n_jobs=threads)
     learner = ydf.RandomForestLearner(
         label="y",
         task=ydf_task(classes),
@@ -70,16 +74,19 @@ def forests(frame, classes):
         max_depth=-1,
         min_examples=1,
         num_candidate_attributes=tried,
-        num_threads=1,
+        num_threads=threads,
     )
-    return {"scikit-learn": once(lambda: forest.fit(codes, frame["y"])), "YDF": once(lambda: learner.train(frame))}
+    runs = {"scikit-learn": lambda: forest.fit(codes, frame["y"]), "YDF": lambda: learner.train(frame)}
+    return {name: seconds(run, threads) for name, run in runs.items()}
 
 
-def row(name, frame, peers, **options):
-    ours = race({"treec": lambda: treec.learn(frame, "y", threads=1, **options)}, rounds=2)["treec"]
+def row(name, frame, peers, threads=1, **options):
+    ours = seconds(lambda: treec.learn(frame, "y", threads=threads, **options), threads, rounds=2)
     if not peers:
         return [name, ours, "none packaged", "", ""]
     fastest = min(peers, key=peers.get)
+    if peers[fastest] == PATIENCE:
+        return [name, ours, fastest, f"> {PATIENCE}", f"> {PATIENCE / ours:.3g}"]
     return [name, ours, fastest, peers[fastest], peers[fastest] / ours]
 
 
@@ -98,9 +105,14 @@ def rows_for(name, table, folder):
         rpart = {"rpart": in_r(frame, "rpart", "rpart(y ~ ., d, xval = 10)", folder)}
         yield row(f"{name}: the default, {task}", frame, rpart)
         yield row(f"{name}: rpart's settings, {task}", frame, rpart, cp=0.01, folds=10, missing="surrogates")
-        yield row(f"{name}: forest, {task}", frame, forests(frame, task == "classes"), algorithm="forest", trees=TREES)
+        for threads in (1, 2):
+            case, peers = (
+                f"{name}: forest, {task}{', two threads' * (threads > 1)}",
+                forests(frame, task == "classes", threads),
+            )
+            yield row(case, frame, peers, threads, algorithm="forest", trees=TREES)
     tree, codes = DecisionTreeRegressor(criterion="absolute_error", max_depth=8), as_codes(numbers)
-    peer = {"scikit-learn": once(lambda: tree.fit(codes, numbers["y"]))}
+    peer = {"scikit-learn": seconds(lambda: tree.fit(codes, numbers["y"]))}
     yield row(f"{name}: absolute error, depth 8", numbers, peer, criterion="absolute_error", max_depth=8, prune="none")
 
 

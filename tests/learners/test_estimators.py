@@ -14,7 +14,16 @@ from sklearn.pipeline import make_pipeline  # noqa: E402
 from sklearn.utils.estimator_checks import check_estimator  # noqa: E402
 
 
-@pytest.mark.parametrize("estimator", [treec.TreeClassifier(), treec.TreeRegressor()], ids=repr)
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        *map(treec.TreeClassifier, ("cart", "id3", "c45", "ctree", "chaid")),
+        *map(treec.TreeRegressor, ("cart", "ctree")),
+        treec.TreeClassifier("forest", trees=3),
+        treec.TreeRegressor("forest", trees=3),
+    ],
+    ids=repr,
+)
 def test_scikit_learn_checks(estimator):
     results = check_estimator(estimator, on_skip=None)
     assert sum(result["status"] == "passed" for result in results) > 40

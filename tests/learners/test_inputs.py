@@ -137,3 +137,26 @@ def test_other_tables_give_the_same_tree():
     expected = outline(treec.learn(TABLE, "two"))
     assert outline(treec.learn(need_module("polars").from_pandas(TABLE), "two")) == expected
     assert outline(treec.learn(TABLE.drop(columns="two"), TABLE["two"].to_numpy())) == expected
+
+
+def test_a_row_counter_is_found_though_rows_are_dropped():
+    table = TABLE.assign(n=np.arange(1, 101), two=TABLE["two"].mask(np.arange(100) == 40))
+    assert "n" not in [feature.name for feature in treec.learn(table, "two").features]
+
+
+def test_amounts_are_not_silently_taken_for_classes(caplog):
+    with pytest.raises(treec.OptionError, match="algorithm='c45' is for classes, but 'y' holds amounts"):
+        treec.learn(TABLE.assign(y=np.arange(100) / 8), "y", algorithm="c45")
+    assert len(treec.learn(TABLE.assign(y=np.arange(100) % 26), "y", algorithm="c45").classes) == 26
+    assert "each of the 26 numbers in 'y' is a class" in caplog.text
+
+
+@pytest.mark.parametrize(("options", "meant"), [({"n_estimators": 5}, "trees"), ({"algorithm": "J48"}, "c45")])
+def test_another_program_s_word_gets_a_hint(options, meant):
+    with pytest.raises(treec.OptionError, match=f"did you mean '{meant}'"):
+        treec.learn(TABLE, "two", **options)
+
+
+def test_prune_wants_a_model():
+    with pytest.raises(treec.OptionError, match="expected a treec model, not str"):
+        treec.prune("model.json", 0.1)

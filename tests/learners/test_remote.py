@@ -64,6 +64,14 @@ def test_a_wide_level_is_counted_in_several_passes(monkeypatch):
     assert_same(treec.learn(duckdb.from_df(table), "two", max_depth=3), treec.learn(table, "two", max_depth=3))
 
 
+def test_a_large_table_with_a_row_counter(monkeypatch):
+    monkeypatch.setattr("treec.learners.options.ROWS_FOR_TEN_FOLDS", 200)
+    table = table_for("two", {}).assign(n=np.arange(600))
+    found = treec.learn(duckdb.from_df(table), "two", max_depth=3)
+    assert found.training.options["folds"] == 3
+    assert_same(found, treec.learn(table, "two", max_depth=3))
+
+
 def test_a_column_with_many_values_is_cut_at_quantiles(caplog):
     x = np.random.default_rng(0).normal(size=3000)
     table = pd.DataFrame({"row_id": np.arange(3000), "x": np.append(x[2:], [np.nan, np.inf])})
@@ -79,13 +87,13 @@ def test_a_column_with_many_values_is_cut_at_quantiles(caplog):
 def test_the_command_takes_a_parquet_folder(tmp_path):
     table = table_for("three", {})
     (tmp_path / "parts").mkdir()
-    for part, rows in enumerate((table[:250], table[250:])):
+    for part, rows in enumerate((table[:253], table[:0], table[253:])):
         rows.to_parquet(tmp_path / "parts" / f"{part}.parquet", index=False)
     done = run_treec("learn", "parts", "--target", "three", "--max-depth", 3, "-o", "m.json", cwd=tmp_path)
     assert "dropped 12 rows with no 'three'" in done.stderr
     assert_same(treec.load(tmp_path / "m.json"), treec.learn(table, "three", max_depth=3))
-    (tmp_path / "parts" / "2.parquet").write_bytes(b"not Parquet")
-    with pytest.raises(treec.DataError, match=r"2\.parquet"):
+    (tmp_path / "parts" / "3.parquet").write_bytes(b"not Parquet")
+    with pytest.raises(treec.DataError, match=r"3\.parquet"):
         treec.learn(tmp_path / "parts", "three")
 
 

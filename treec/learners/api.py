@@ -7,6 +7,7 @@ from typing import Any
 
 from treec import ir
 from treec.ir import OptionError
+from treec.ir.validate import expect_models
 from treec.learners.encoding.dataset import encode_table
 from treec.learners.encoding.reading import open_table, read_datasets
 from treec.learners.encoding.screening import holds_dates
@@ -51,6 +52,7 @@ def prune(
     model: ir.Model, cp: float | None = None, *, ccp_alpha: float | None = None, leaves: int | None = None
 ) -> Model:
     """A smaller tree, by cost-complexity and without the data: for `cp`, `ccp_alpha` or at most so many `leaves`."""
+    expect_models(model)
     return Model.wrap(prune_model(model, cp, ccp_alpha, leaves))
 
 

@@ -17,13 +17,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
+MOST_COPIES = 10
+"""Whole weights that average more are taken for importances, as a survey's are, and not for counts."""
+
 
 class _TreeEstimator(BaseEstimator):
-    """The parameters are the options of `treec.learn`, where `None` stands for the default.
-
-    As with scikit-learn's own trees, CART is not pruned unless `prune` or a complexity is given.
-    """
-
     algorithm: str
 
     def __init__(
@@ -102,12 +100,31 @@ class _TreeEstimator(BaseEstimator):
         for name in ("alpha", "min_weight_fraction_leaf"):
             if self.algorithm not in SPECS[name].algorithms:
                 del options[name]
+        if self.algorithm == "id3":  # scikit-learn's encoders give categories as numbers.
+            options["categorical"] = self._names()
         weights = None if sample_weight is None else np.asarray(sample_weight)
+        if self.algorithm == "forest" and weights is not None and _are_counts(weights, len(table)):
+            rows = np.arange(len(table)).repeat(weights.astype(np.int64))
+            table, target, weights = table.iloc[rows], target[rows], None
         self.model_ = learn(table, pd.Series(target, name=target_name), weights=weights, **options)
         return self
 
 
+def _are_counts(weights: Array, rows: int) -> bool:
+    """To scikit-learn, a weight of 2 is the row twice, and a bootstrap must then draw each copy by itself."""
+    if weights.shape != (rows,) or weights.dtype.kind not in "fiu":
+        return False
+    return bool(0 < weights.sum() <= MOST_COPIES * rows and np.all((weights >= 0) & (weights == np.floor(weights))))
+
+
 class TreeClassifier(ClassifierMixin, _TreeEstimator):
+    """A tree or a forest that predicts classes, such as `TreeClassifier("c45", min_leaf=5)`.
+
+    The parameters are the options of `treec.learn`, where `None` stands for the default. As with scikit-learn's own
+    trees, CART is not pruned unless asked. A data frame can hold text and missing values. After `fit`, `model_` is the
+    treec model, ready for `treec.compile`.
+    """
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table, (labels, name) = self._table(X, reset=True), self._target(y)
         check_classification_targets(labels)
@@ -124,6 +141,8 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):
 
 
 class TreeRegressor(RegressorMixin, _TreeEstimator):
+    """A tree or a forest that predicts numbers, by `cart`, `ctree` or `forest`. Otherwise like `TreeClassifier`."""
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         table, (numbers, name) = self._table(X, reset=True), self._target(y)
         return self._learn(table, numbers.astype(np.float64), name, "regression", sample_weight)

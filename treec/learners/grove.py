@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from treec.learners.arrays import Array, segment_of, spans
+from treec.learners.arrays import Array, spans
 from treec.learners.growing.level import Summary
 from treec.learners.growing.splits import UNDECIDED, Splits
 
@@ -26,8 +26,7 @@ class Grove:
     summary: Summary
 
     def children(self, nodes: Array) -> Array:
-        forks = self.forks.take(nodes)
-        return spans(forks["first_child"], forks["arity"])
+        return _children(self.forks.take(nodes))
 
     def generations(self, root: int | None = None) -> list[Array]:
         """The nodes at each depth, of one tree or of all."""
@@ -53,16 +52,16 @@ class Grove:
                 forks["fallback"] = UNDECIDED
             children = rows.descend(forks, self.splits, spread=refit)
             yield nodes, forks, rows
-            nodes, rows = spans(forks["first_child"], forks["arity"]), children
+            nodes, rows = _children(forks), children
 
     def find_leaves(self, rows: "Rows", roots: Array | None = None) -> tuple[Array, Array]:
         """The numbers of the rows, which have a segment for each root, and the leaf that each reaches."""
         numbers, leaves = [], []
         for nodes, forks, reached in self.pour(rows, np.arange(self.roots) if roots is None else roots):
-            segments = segment_of(reached.starts)
-            arrived = forks["arity"][segments] == 0
-            numbers.append(reached.numbers[arrived])
-            leaves.append(nodes[segments[arrived]])
+            sizes = np.diff(reached.starts)
+            ends = np.flatnonzero((forks["arity"] == 0) & (sizes > 0))
+            numbers.append(reached.numbers.take(spans(reached.starts[ends], sizes[ends])))
+            leaves.append(nodes[ends].repeat(sizes[ends]))
         return np.concatenate(numbers), np.concatenate(leaves)
 
     def answers(self, nodes: Array) -> Summary:
@@ -74,3 +73,8 @@ class Grove:
         """A row for each node: its share of each class, or its one number."""
         summary = self.answers(nodes)
         return summary.counts / np.maximum(summary.weights, 1e-300)[:, None] if classes else summary.values[:, None]
+
+
+def _children(forks: Array) -> Array:
+    parents = np.flatnonzero(forks["arity"] > 0)
+    return spans(forks["first_child"][parents], forks["arity"][parents])

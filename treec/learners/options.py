@@ -26,6 +26,25 @@ FOR_SPLITS = (
     "min_leaf",
 )
 
+OTHER_NAMES = {
+    "n_estimators": "trees",
+    "ntree": "trees",
+    "mtry": "max_features",
+    "minbucket": "min_leaf",
+    "xval": "folds",
+    "cv": "folds",
+    "random_state": "seed",
+    "n_jobs": "threads",
+    "sample_weight": "weights",
+    "j48": "c45",
+    "rpart": "cart",
+    "rf": "forest",
+    "mse": "squared_error",
+    "mae": "absolute_error",
+}
+"""What scikit-learn, R and Weka call an option or a choice, where the spelling alone would give no hint."""
+ROWS_FOR_TEN_FOLDS = 200_000
+
 BY_COMPLEXITY = ("cv", "cp", "1se")
 BY_VALIDATION = ("reduced_error", "pre")
 CHOICES_BY_ALGORITHM: dict[str, dict[str, tuple[str, ...]]] = {
@@ -130,6 +149,17 @@ class Options:
         """Whether complexity is measured in errors, and thresholds are tested with `<`."""
         return self.prune in ("cp", "1se") and self.ccp_alpha is None
 
+    @property
+    def weights_are_counts(self) -> bool:
+        """To J48, party and CHAID, a weight is a number of rows."""
+        return self.algorithm in ("c45", "ctree", "chaid")
+
+    def sized_for(self, rows: int) -> "Options":
+        """On a large table, the default tree has fewer folds: each is a tree to grow, and half the rows are plenty."""
+        if self.prune != "cv" or "folds" in self.given:
+            return self
+        return replace(self, folds=min(max(10 * ROWS_FOR_TEN_FOLDS // rows, 2), 10))
+
 
 SPECS: dict[str, Spec] = {option.name: option.metadata["spec"] for option in fields(Options) if option.metadata}
 
@@ -138,7 +168,7 @@ def check_options(given: Mapping[str, Any]) -> Options:
     """The options as far as they can be checked without the data. One that is `None` counts as not given."""
     for name in given:
         if name not in SPECS:
-            raise OptionError(f"there is no option {name!r}{did_you_mean(name, SPECS)}")
+            raise OptionError(f"there is no option {name!r}{_hint(name, SPECS)}")
     values = {name: check_value(name, value) for name, value in given.items() if value is not None}
     options = Options(**values, given=frozenset(values))
     algorithm = options.algorithm
@@ -164,7 +194,7 @@ def check_value(name: str, value: Any, spec: Spec | None = None) -> Any:
             raise OptionError(f"{name} lists no values")
         return choices if len(choices) > 1 else choices[0]
     if isinstance(spec.kind, tuple) and not (isinstance(value, str) and value in spec.kind):
-        raise OptionError(f"{name} must be {_either(spec.kind)}, not {value!r}{did_you_mean(str(value), spec.kind)}")
+        raise OptionError(f"{name} must be {_either(spec.kind)}, not {value!r}{_hint(str(value), spec.kind)}")
     if spec.kind is bool and value not in (True, False):
         raise OptionError(f"{name} must be True or False, not {value!r}")
     return _check_number(name, value, spec) if spec.kind in (int, float) else value
@@ -183,6 +213,10 @@ def _check_number(name: str, value: Any, spec: Spec) -> Any:
     low = f"above {spec.low}" if spec.exclusive else f"at least {spec.low}"
     high = f" and at most {spec.high}" if spec.high < inf else ""
     raise OptionError(f"{name} must be a {'whole ' * whole}number that is {low}{high}, not {value!r}")
+
+
+def _hint(word: str, known: Iterable[str]) -> str:
+    return did_you_mean(OTHER_NAMES.get(word.lower(), word), known)
 
 
 def _either(choices: Sequence[str]) -> str:
@@ -210,8 +244,8 @@ def _check_combinations(options: Options) -> None:
         check_value("validation", options.validation, SPECS["holdout"])
 
 
-def implied_task(options: Options) -> str | None:
-    """The task that the options ask for, if they do."""
+def task_reasons(options: Options) -> dict[str, str]:
+    """Each task that the options ask for, with an option that does."""
     reasons = {options.task: f"task={options.task!r}"} if options.task else {}
     if options.algorithm in ("id3", "c45", "chaid"):
         reasons["classification"] = f"algorithm={options.algorithm!r}"
@@ -220,6 +254,11 @@ def implied_task(options: Options) -> str | None:
     if options.criterion:
         task = "classification" if options.criterion in CLASS_CRITERIA else "regression"
         reasons[task] = f"criterion={options.criterion!r}"
+    return reasons
+
+
+def implied_task(options: Options) -> str | None:
+    reasons = task_reasons(options)
     if len(reasons) > 1:
         raise OptionError(f"{reasons['classification']} is for classes, and does not go with {reasons['regression']}")
     return next(iter(reasons), None)

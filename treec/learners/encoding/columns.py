@@ -96,13 +96,13 @@ def _distinct(numbers: Array) -> Array:
     return distinct[: np.searchsorted(distinct, np.nan)]
 
 
-def bin_column(column: Column, codes: Array, bins: int) -> tuple[Column, Array]:
-    """A column of measurements in bins of about equal size."""
+def bin_column(column: Column, codes: Array, weights: Array, bins: int) -> tuple[Column, Array]:
+    """A column of measurements in bins of about equal weight."""
     assert column.scale
-    rows_up_to = np.cumsum(np.bincount(codes, minlength=column.size)[1:])
+    up_to = np.cumsum(np.bincount(codes, weights, column.size)[1:])
     last = np.arange(column.size - 1)
     if len(last) > bins:
-        last = np.unique(np.searchsorted(rows_up_to, rows_up_to[-1] * np.arange(1, bins + 1) / bins))
+        last = np.unique(np.searchsorted(up_to, np.minimum(up_to[-1] * np.arange(1, bins + 1) / bins, up_to[-1])))
     bin_of = np.concatenate([[MISSING], np.searchsorted(last, np.arange(column.size - 1)) + 1]).astype(np.uint32)
     return replace(column, size=len(last) + 1, scale=column.scale()[last].copy, binned=True), bin_of[codes]
 

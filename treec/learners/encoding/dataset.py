@@ -15,11 +15,14 @@ from treec.learners.arrays import Array
 from treec.learners.encoding.columns import Column, bin_column, encode_column
 from treec.learners.encoding.folds import fold_of
 from treec.learners.encoding.screening import (
+    COUNTS_ROWS,
     HOLDS_DATES,
+    counts_rows,
     holds_dates,
     reason_to_leave_out,
     report_left_out,
     report_numbers_as_text,
+    screens_counters,
 )
 from treec.learners.encoding.target import LARGEST_TARGET, class_weights, find_classes
 from treec.learners.growing.tally import MISSING
@@ -93,12 +96,11 @@ def encode_table(table: Table, target: str, options: Options) -> Dataset:
     kept = np.flatnonzero(weights)
     if not len(kept):
         raise DataError(f"{table.name}: every row's weight is zero")
-    frame = table.frame if len(kept) == len(weights) else table.frame.iloc[kept]
     try:
-        columns, feature_codes = _encode_features(frame, target, options)
+        columns, feature_codes = _encode_features(table.frame, weights, target, options)
     except DataError as error:
         raise DataError(f"{table.name}: {error}") from None
-    folds = None if options.folds is None else _assign_folds(table, kept, options)
+    folds = None if options.folds is None else _assign_folds(table, kept, options.sized_for(len(kept)))
     return Dataset(columns, feature_codes, classes, numbers[kept].astype(np.float64), weights[kept], kept, folds)
 
 
@@ -119,8 +121,12 @@ def is_requested(name: str, options: Options) -> bool:
     return name in options.features or name in options.categorical or name in (options.ordered or ())
 
 
-def _encode_features(frame: pd.DataFrame, target: str, options: Options) -> tuple[tuple[Column, ...], Array]:
-    names, orders = candidate_names(list(frame.columns), target, options), ordered_levels(options)
+def _encode_features(
+    whole: pd.DataFrame, weights: Array, target: str, options: Options
+) -> tuple[tuple[Column, ...], Array]:
+    """Of the rows that have a weight."""
+    names, orders = candidate_names(list(whole.columns), target, options), ordered_levels(options)
+    frame = whole if weights.all() else whole[weights > 0]
     columns: list[Column] = []
     all_codes = np.empty((len(names), len(frame)), np.uint32)
     for name in names:
@@ -130,14 +136,13 @@ def _encode_features(frame: pd.DataFrame, target: str, options: Options) -> tupl
             continue
         column, codes = encode_column(name, cells, name in options.categorical, orders.get(name))
         if not is_requested(name, options) and column.size > 1:
-            # A column that counts 0, 1, 2... may be a real input, so only the default pruning takes it for an ID.
-            in_row_order = codes if options.prune == "cv" and len(names) > 1 else None
-            if reason := reason_to_leave_out(column, int(np.count_nonzero(codes)), in_row_order):
-                report_left_out(name, reason)
+            reason = reason_to_leave_out(column, int(np.count_nonzero(codes)))
+            if reason or (screens_counters(options, len(whole), len(names)) and counts_rows(whole[name])):
+                report_left_out(name, reason or COUNTS_ROWS)
                 continue
             report_numbers_as_text(column)
         if options.algorithm == "chaid" and not column.levels and column.size > 1:
-            column, codes = bin_column(column, codes, options.bins)
+            column, codes = bin_column(column, codes, weights[weights > 0], options.bins)
         if options.algorithm in ("c45", "ctree") and column.scale:  # These read the numbers at every level.
             column = replace(column, scale=cache(column.scale))
         all_codes[len(columns)] = codes
@@ -162,7 +167,11 @@ def _row_weights(table: Table, options: Options, labelled: Array) -> Array:
     weights = pd.to_numeric(cells.astype(object), errors="coerce").to_numpy(np.float64, na_value=np.nan)
     if len(bad := np.flatnonzero(labelled & ~((weights >= 0) & (weights < LARGEST_TARGET)))):
         raise DataError(f"{table.place(int(bad[0]))}: weights must be numbers from 0 up, not {cells.iloc[bad[0]]}")
-    return np.where(labelled, weights, 0.0)
+    weights = np.where(labelled, weights, 0.0)
+    if options.weights_are_counts and 0 < (total := weights.sum()) < 2:  # As counts, they could never be split.
+        notice(f"the weights add up to {total:.3g}, but {options.algorithm} counts them as rows; scaled to average 1")
+        weights *= np.count_nonzero(weights) / total
+    return weights
 
 
 def _assign_folds(table: Table, rows: Array, options: Options) -> Array:

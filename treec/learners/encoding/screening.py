@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from treec.ir.features import MISSING_NUMBER_TEXTS
-from treec.learners.arrays import Array
 from treec.learners.encoding.columns import PLAIN_NUMBER, Column
+from treec.learners.options import Options
 from treec.notices import notice
 
 ID_NAME = re.compile(
@@ -17,7 +17,8 @@ ID_NAME = re.compile(
     r"|(?i:(row|record|serial)[ _.-]?(id|no|num|number)?)|.*[a-z](Id|ID)"
 )
 DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3\d{4}|\d\d?/\d\d?/\d\d)([T ].*)?")
-HOLDS_DATES, IDENTIFIES = "it holds dates", "it only identifies a row"
+HOLDS_DATES, IDENTIFIES = "it holds dates or times", "it only identifies a row"
+COUNTS_ROWS = "it only counts the rows; to use it, list it in features"
 ENOUGH_ROWS = 10
 """With fewer, a column of real categories may happen not to repeat."""
 
@@ -31,21 +32,32 @@ def holds_dates(cells: "pd.Series[Any]") -> bool:
     return bool(first) and all(isinstance(cell, date | time | timedelta | pd.Period) for cell in first)
 
 
-def reason_to_leave_out(column: Column, rows: int, codes: Array | None = None) -> str | None:
-    """`rows` is the number with a value. With `codes`, a column that counts the rows is found whatever its name."""
+def reason_to_leave_out(column: Column, rows: int) -> str | None:
+    """`rows` is the number with a value."""
     if column.feature.kind == "category" and all(map(DATE.fullmatch, column.levels)):
         return HOLDS_DATES
-    return IDENTIFIES if column.size - 1 >= 0.9 * rows and _looks_like_an_id(column, rows, codes) else None
+    return IDENTIFIES if column.size - 1 >= 0.9 * rows and _looks_like_an_id(column, rows) else None
 
 
-def _looks_like_an_id(column: Column, rows: int, codes: Array | None) -> bool:
+def _looks_like_an_id(column: Column, rows: int) -> bool:
     named = bool(ID_NAME.fullmatch(column.name))
     if column.levels or not column.scale:
         return column.feature.kind == "category" and (named or rows >= ENOUGH_ROWS)
-    if named:
-        return bool(np.all(column.scale() == np.floor(column.scale())))
-    ascending = codes is not None and rows >= 3 * ENOUGH_ROWS and np.all(codes[1:] > codes[:-1])
-    return bool(ascending) and any(np.array_equal(column.scale(), np.arange(rows) + first) for first in (0, 1))
+    return named and bool(np.all(column.scale() == np.floor(column.scale())))
+
+
+def screens_counters(options: Options, rows: int, candidates: int) -> bool:
+    """A column that counts the rows from 0 or 1 may be a real input, so only the default tree takes it for an ID."""
+    return options.prune == "cv" and rows >= 3 * ENOUGH_ROWS and candidates > 1
+
+
+def counts_rows(cells: "pd.Series[Any]") -> bool:
+    if cells.dtype.kind not in "fiu":
+        return False
+    first, last = cells.iloc[[0, -1]].to_numpy(np.float64, na_value=np.nan).tolist()
+    if first not in (0, 1) or last - first != len(cells) - 1:
+        return False
+    return np.array_equal(cells.to_numpy(np.float64, na_value=np.nan), np.arange(first, last + 1))
 
 
 def report_left_out(name: str, reason: str) -> None:

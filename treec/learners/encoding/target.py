@@ -9,7 +9,7 @@ import numpy as np
 from treec.ir import DataError, Label, OptionError, UnsupportedError, did_you_mean, format_value
 from treec.learners.arrays import Array
 from treec.learners.encoding.columns import Column
-from treec.learners.options import Options, implied_task
+from treec.learners.options import Options, implied_task, task_reasons
 from treec.notices import notice
 
 MAX_CLASSES = 1000
@@ -28,6 +28,8 @@ def find_classes(column: Column, rows: int, options: Options) -> tuple[Label, ..
     if not labels and column.scale and task != "regression" and (task or column.size - 1 <= FEW_CLASSES):
         numbers = column.scale()
         whole = bool(np.all(np.abs(numbers) < 2**53) and np.all(numbers == np.floor(numbers)))
+        if options.task is None and len(numbers) > FEW_CLASSES:
+            _question_many_classes(name, len(numbers), whole, options)
         if task or (whole and len(numbers) <= max(2, rows / 2)):
             labels = (numbers.astype(np.int64) if whole else numbers).tolist()
     classes = () if task == "regression" else tuple(labels)
@@ -40,12 +42,21 @@ def find_classes(column: Column, rows: int, options: Options) -> tuple[Label, ..
     return classes
 
 
+def _question_many_classes(name: str, count: int, whole: bool, options: Options) -> None:
+    """An option implies classes, but the target looks like an amount."""
+    cause = f"{task_reasons(options)['classification']} is for classes"
+    if not whole:
+        raise OptionError(f"{cause}, but {name!r} holds amounts; to make each a class, set task to classification")
+    notice(f"{cause}, so each of the {count:,} numbers in {name!r} is a class")
+
+
 def _announcement(column: Column, classes: tuple[Label, ...]) -> str:
     if not classes:
         return f"task: regression, since {column.name!r} holds numbers"
     shown = ", ".join([*map(format_value, sorted(classes)[:5]), *["..."] * (len(classes) > 5)])
     override = "" if column.levels else "; set task to regression if they are amounts"
-    return f"task: classification, since {column.name!r} holds {len(classes)} classes ({shown}){override}"
+    count = f"{len(classes)} classes" if len(classes) > 1 else "1 class"
+    return f"task: classification, since {column.name!r} holds {count} ({shown}){override}"
 
 
 def class_weights(requested: Any, classes: tuple[Label, ...], totals: Array) -> Array:

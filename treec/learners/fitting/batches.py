@@ -1,6 +1,5 @@
 """What every way of fitting shares: the choice of rule, running batches of trees in threads, and the result."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -11,7 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from treec.ir import CpRow
-from treec.learners.arrays import Array
+from treec.jit import CORES
 from treec.learners.grove import Grove
 from treec.learners.growing.grower import grow
 from treec.learners.growing.level import Level
@@ -23,7 +22,6 @@ from treec.learners.splitting.chaid import choose_chaid
 from treec.learners.splitting.ctree import choose_ctree
 from treec.learners.splitting.quinlan import choose_c45, choose_id3
 from treec.notices import progress
-from treec.scoring.measures import scores_of
 
 Result = TypeVar("Result")
 
@@ -91,7 +89,7 @@ def run_batches(
             advance(len(trees))
             return result
 
-        threads = min(options.threads or os.cpu_count() or 1, len(batches))
+        threads = min(options.threads or CORES, len(batches))
         if threads == 1:
             return list(map(run, batches))
         with ThreadPoolExecutor(threads) as pool:
@@ -99,16 +97,3 @@ def run_batches(
                 return list(pool.map(run, batches))
             finally:
                 cancelled.set()
-
-
-def named_scores(
-    source: str, targets: Array, predictions: Array, classes: bool, rows: Array | None = None
-) -> dict[str, float]:
-    """Scores with names such as `cv_accuracy`. `predictions` has a column for each class, or one of numbers."""
-    if not len(targets):
-        return {}
-    if classes:
-        scores = scores_of(targets.astype(np.int64), predictions.argmax(axis=1), predictions, rows)
-    else:
-        scores = scores_of(targets, predictions[:, 0], None, rows)
-    return {f"{source}_{name}": score for name, score in scores.items()}

@@ -10,7 +10,8 @@ import numpy as np
 from treec.ir import OptionError
 from treec.learners.arrays import Array
 from treec.learners.encoding.dataset import Dataset
-from treec.learners.fitting.batches import Fit, grow_trees, in_batches, named_scores, run_batches
+from treec.learners.fitting.batches import Fit, grow_trees, in_batches, run_batches
+from treec.learners.fitting.scores import named_scores
 from treec.learners.grove import Grove
 from treec.learners.growing.rows import Rows
 from treec.learners.options import Options
@@ -18,9 +19,10 @@ from treec.learners.options import Options
 
 def fit_forest(data: Dataset, options: Options) -> Fit:
     options = replace(options, max_features=_features_to_try(options, len(data.columns)))
+    order = _order_by_content(data)
 
     def grow_batch(trees: range, on_level: Callable[[], None]) -> tuple[Grove, Array, Array]:
-        draws = [_draw(len(data), options, tree) for tree in trees]
+        draws = [_draw(order, options, tree) for tree in trees]
         samples = [np.flatnonzero(times) for times in draws]
         roots = [Rows.roots(data, options, samples, [times[rows] for times, rows in zip(draws, samples, strict=True)])]
         grove = grow_trees(roots, options, trees.start, on_level=on_level)
@@ -38,11 +40,21 @@ def fit_forest(data: Dataset, options: Options) -> Fit:
     return Fit([(grove, root) for grove, _, _ in batches for root in range(grove.roots)], (), scores)
 
 
-def _draw(rows: int, options: Options, tree: int) -> Array:
+def _order_by_content(data: Dataset) -> Array:
+    """The rows, sorted by a hash of their values, so that shuffling the table does not change the samples."""
+    hashes = data.target.view(np.uint64).copy()
+    for codes in data.codes:
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes += codes
+    return hashes.argsort()
+
+
+def _draw(order: Array, options: Options, tree: int) -> Array:
     """How many times each row is in the tree's sample."""
+    rows = len(order)
     if not options.bootstrap:
         return np.ones(rows, np.int64)
-    return np.bincount(np.random.default_rng([options.seed, tree]).integers(rows, size=rows), minlength=rows)
+    return np.bincount(order[np.random.default_rng([options.seed, tree]).integers(rows, size=rows)], minlength=rows)
 
 
 def _features_to_try(options: Options, features: int) -> int:

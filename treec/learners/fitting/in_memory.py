@@ -10,8 +10,9 @@ import numpy as np
 from treec.ir import OptionError
 from treec.learners.arrays import Array
 from treec.learners.encoding.dataset import Dataset
-from treec.learners.fitting.batches import Fit, grow_one, in_batches, named_scores
+from treec.learners.fitting.batches import Fit, grow_one, in_batches
 from treec.learners.fitting.forest import fit_forest
+from treec.learners.fitting.scores import cross_validated_scores, named_scores
 from treec.learners.grove import Grove
 from treec.learners.growing.level import Summary
 from treec.learners.growing.rows import Rows
@@ -60,15 +61,14 @@ class FoldedRows:
 
 def fit_and_score(data: Dataset, options: Options, validation: Dataset | None) -> tuple[Fit, Options, int]:
     """The fit, with the scores that the options ask for; the settled options; and the number of rows used."""
-    test = None
+    test, options = None, options.sized_for(len(data))
     if options.holdout:
         data, test = split_off(data, "holdout", options.holdout, options.seed)
     options = _search(data, options, validation)
     fitted = fit(data, options, validation)
     if data.folds is not None and options.prune not in BY_COMPLEXITY:
-        fitted.scores.update(
-            named_scores("cv", data.target, _out_of_fold(data, options, validation), bool(data.classes))
-        )
+        predictions = _out_of_fold(data, options, validation)
+        fitted.scores.update(cross_validated_scores(data.target, predictions, bool(data.classes), data.folds))
     if test:
         fitted.scores.update(named_scores("holdout", test.target, predict(fitted, test, options), bool(data.classes)))
     return fitted, options, len(data)

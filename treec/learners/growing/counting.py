@@ -5,47 +5,16 @@ each code, it is found by comparing pairs in a small node, and otherwise it is r
 unsigned, which spares numba's test for negative ones.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir as llvm
-from numba import types
-from numba.extending import intrinsic
 from numpy import uint32 as u32
 from numpy import uint64 as u64
 
 from treec.jit import kernel
 from treec.learners.arrays import Array
+from treec.learners.growing.intrinsics import FEW_ROWS, ones, those_below
 from treec.learners.growing.tally import ROWS, SUMS, WEIGHT
 
-FEW_ROWS = 64
-
-_intrinsic: Any = (
-    intrinsic  # A caller passes one argument fewer than the function takes, which a type checker cannot see.
-)
-
 Scratch = tuple[Array, Array, Array, Array, Array]
-
-
-@_intrinsic
-def _ones(_: Any, word: Any) -> Any:
-    """The number of set bits."""
-    return types.uint64(types.uint64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
-
-
-@_intrinsic
-def _those_below(_: Any, codes: Any, first: Any, code: Any) -> Any:
-    """A bit for each of the `FEW_ROWS` codes from `first`, set if it is below `code`: a few vector instructions."""
-
-    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        start = builder.gep(context.make_array(codes)(context, builder, arguments[0]).data, [arguments[1]])
-        vector = llvm.VectorType(llvm.IntType(32), FEW_ROWS)
-        loaded = builder.load(builder.bitcast(start, vector.as_pointer()), align=4)
-        single = builder.insert_element(vector(None), arguments[2], llvm.IntType(32)(0))
-        repeated = builder.shuffle_vector(single, single, vector(None))
-        return builder.bitcast(builder.icmp_unsigned("<", loaded, repeated), llvm.IntType(FEW_ROWS))
-
-    return types.uint64(codes, types.uint64, types.uint32), emit
 
 
 @kernel(_nrt=False, forceinline=True)
@@ -53,12 +22,12 @@ def _rank_by_pairs(found: Array, first: u64, count: u64, places: Array) -> u64:
     """Count the codes below each, and then close the gaps that equal codes leave. Returns the number of places."""
     taken, in_node = u64(0), ~u64(0) >> (u64(FEW_ROWS) - count)
     for i in range(count):
-        places[i] = smaller = _ones(_those_below(found, first, found[first + i]) & in_node)
+        places[i] = smaller = ones(those_below(found, first, found[first + i]) & in_node)
         taken |= u64(1) << smaller
-    if _ones(taken) < count:
+    if ones(taken) < count:
         for i in range(count):
-            places[i] = _ones(taken & ((u64(1) << u64(places[i])) - u64(1)))
-    return u64(_ones(taken))
+            places[i] = ones(taken & ((u64(1) << u64(places[i])) - u64(1)))
+    return u64(ones(taken))
 
 
 @kernel(_nrt=False)
@@ -71,20 +40,20 @@ def _rank_by_bits(found: Array, places: Array, words: Array, used_words: Array, 
     if crowded:
         for word in range(u64(len(words))):
             before[word] = distinct
-            distinct += _ones(words[word])
+            distinct += ones(words[word])
     else:
         for i in range(count):
             used_words[u64(found[i]) >> u64(12)] |= u64(1) << ((u64(found[i]) >> u64(6)) & u64(63))
         for group in range(u64(len(used_words))):
             used, used_words[group] = used_words[group], 0
             while used:
-                word = group * u64(64) + _ones(~used & (used - u64(1)))
+                word = group * u64(64) + ones(~used & (used - u64(1)))
                 before[word] = distinct
-                distinct += _ones(words[word])
+                distinct += ones(words[word])
                 used &= used - u64(1)
     for i in range(count):
         code = u64(found[i])
-        places[i] = before[code >> u64(6)] + _ones(words[code >> u64(6)] & ((u64(1) << (code & u64(63))) - u64(1)))
+        places[i] = before[code >> u64(6)] + ones(words[code >> u64(6)] & ((u64(1) << (code & u64(63))) - u64(1)))
     if crowded:
         for word in range(u64(len(words))):
             words[word] = 0

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from treec.learners.growing.splits import NO_SPLITS, UNDECIDED, Splits, chain_sp
 from treec.learners.growing.tally import ROWS, WEIGHT
 from treec.learners.growing.thresholds import place_thresholds
 from treec.learners.options import Options
+
+PATIENCE = 3
+"""The default tree ends a branch after so many splits in a row that gain less than they cost."""
 
 
 def risks_of(summary: Summary, options: Options) -> Array:
@@ -40,26 +43,54 @@ def _grow_levels(
     roots: Sequence[Level], rule: Rule, options: Options, price: float, on_level: Callable[[], None]
 ) -> Iterator[tuple[Any, ...]]:
     """Each level's forks, its splits and the parts of its summary, breadth first."""
-    queue = deque((level, 0, price * level.summary.weights, risks_of(level.summary, options)) for level in roots)
+    queue = deque((level, 0, _Budget.fresh(price * level.summary.weights)) for level in roots)
     while queue:
-        level, depth, charges, ceilings = queue.popleft()
-        splittable = (ceilings > charges) & _large_enough(level.summary, options) & (depth != options.max_depth)
+        level, depth, budget = queue.popleft()
+        # A node's splits can gain no more than its risk.
+        budget = budget._replace(ceilings=np.minimum(budget.ceilings, risks_of(level.summary, options)))
+        splittable = budget.is_open & _large_enough(level.summary, options) & (depth != options.max_depth)
         splits = rule(level, np.flatnonzero(splittable)) if splittable.any() else NO_SPLITS
         forks = make_forks(splits, len(splittable))
-        # A node's splits can gain no more than its risk. rpart also holds them to the parent's, less one charge.
-        inherited = ceilings - charges if price and options.ccp_alpha is None else np.full(len(forks), np.inf)
-        charges, inherited, first = np.repeat(charges, forks["arity"]), np.repeat(inherited, forks["arity"]), 0
-        for children in level.divide(forks, splits) if len(splits.tests) else ():
-            risks = risks_of(children.summary, options)
-            these = slice(first, first := first + len(risks))
-            queue.append((children, depth + 1, charges[these], np.minimum(risks, inherited[these])))
+        if len(splits.tests):
+            budget, first = budget.of_children(forks, splits, options), 0
+            for children in level.divide(forks, splits):
+                these = slice(first, first := first + len(children.summary.totals))
+                queue.append((children, depth + 1, _Budget(*(part[these] for part in budget))))
         on_level()
         yield forks, splits, *level.summary
 
 
+class _Budget(NamedTuple):
+    """For each node, whether its splits could still pay what pruning will charge for them."""
+
+    charges: Array
+    ceilings: Array
+    """The most that its splits could gain."""
+    weak_splits: Array
+    """How many splits in a row, just above it, gained less than their charge."""
+
+    @classmethod
+    def fresh(cls, charges: Array) -> "_Budget":
+        return cls(charges, np.full(len(charges), np.inf), np.zeros(len(charges), np.int8))
+
+    @property
+    def is_open(self) -> Array:
+        return (self.ceilings > self.charges) & (self.weak_splits < PATIENCE)
+
+    def of_children(self, forks: Array, splits: Splits, options: Options) -> "_Budget":
+        charges, ceilings, weak_splits = self
+        if not charges.any():
+            return _Budget.fresh(np.zeros(forks["arity"].sum()))
+        # rpart holds a node's splits to its parent's ceiling, less one charge.
+        ceilings = ceilings - charges if options.ccp_alpha is None else np.full(len(forks), np.inf)
+        if options.prune == "cv":
+            gains = splits.tests["score"].take(forks["first_test"], mode="clip")
+            weak_splits = (weak_splits + 1) * (gains < charges)
+        return _Budget(*(part.repeat(forks["arity"]) for part in (charges, ceilings, weak_splits)))
+
+
 def _large_enough(summary: Summary, options: Options) -> Array:
-    """To J48 and party, a weight is a number of rows."""
-    sizes = summary.totals[:, WEIGHT if options.algorithm in ("c45", "ctree") else ROWS] + 1e-6
+    sizes = summary.totals[:, WEIGHT if options.weights_are_counts else ROWS] + 1e-6
     return sizes >= max(options.min_split, 2 * options.min_leaf)  # type: ignore[no-any-return]
 
 

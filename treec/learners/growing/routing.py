@@ -26,64 +26,59 @@ def route(
     codes: Array,
     rows: tuple[Array, Array, Array],
     lookup: Array,
-    branches: Array,
-    shares: Array,
+    routes: tuple[Array, Array, Array],
 ) -> None:
-    """Set the branch of each row that its node's tests can place, and each child's weight by the first test alone.
+    """Find each row's branch; each child's weight by the first test alone; and the rows that any test sends it.
 
-    `branches` and `lookup`, which has room for any code, come filled with `UNDECIDED`, and `shares` with zeros.
+    The branches and `lookup`, which has room for any code, come filled with `UNDECIDED`, and the rest with zeros.
     """
     tests, listed = splits
     starts, row_numbers, weights = rows
-    child = 0
+    branches, shares, sizes = routes
+    for node in range(len(forks)):  # In a loop of their own, many of these scattered reads are under way at once.
+        if forks[node].arity:
+            column = codes[tests[forks[node].first_test].feature]
+            for i in range(u64(starts[node]), u64(starts[node + 1])):
+                branches[i] = column[row_numbers[i]]
+    child = u64(0)
     for node in range(len(forks)):
         fork = forks[node]
         first, stop = u64(starts[node]), u64(starts[node + 1])
-        for number in range(fork.tests if fork.arity else 0):
-            test = tests[fork.first_test + number]
+        for number in range(fork.tests if fork.arity and first < stop else 0):
+            test = tests[u64(fork.first_test + number)]
             column, low, below, missing = codes[test.feature], test.low, test.below, test.missing
             is_list = test.count > 0
             for entry in range(test.first, test.first + test.count):
                 lookup[listed[entry].code] = listed[entry].branch
             for i in range(first, stop):
                 if number == 0 or branches[i] == UNDECIDED:
-                    code = column[row_numbers[i]]
-                    branches[i] = lookup[code] if is_list else missing if code == MISSING else below ^ (code > low)
+                    code = column[row_numbers[i]] if number else np.uint32(branches[i])
+                    branch = lookup[code] if is_list else missing if code == MISSING else below ^ (code > low)
+                    branches[i] = branch
+                    if branch != UNDECIDED:
+                        sizes[child + u64(branch)] += 1
+                        shares[child + u64(branch)] += 0.0 if number else weights[i]
             for entry in range(test.first, test.first + test.count):
                 lookup[listed[entry].code] = UNDECIDED
-            if number == 0 and fork.arity == 2:  # In registers, which is several times faster.
-                left = right = 0.0
-                for i in range(first, stop):
-                    left += weights[i] * (branches[i] == 0)
-                    right += weights[i] * (branches[i] == 1)
-                shares[child], shares[child + 1] = left, right
-            elif number == 0:
-                for i in range(first, stop):
-                    if branches[i] != UNDECIDED:
-                        shares[u64(child + branches[i])] += weights[i]
         if fork.fallback == UNDECIDED:
-            fork.fallback = 0
-            for branch in range(fork.arity):
-                if shares[child + branch] >= shares[child + fork.fallback]:
-                    fork.fallback = branch
-        child += fork.arity
+            heaviest = u64(0)
+            for other in range(u64(1), u64(fork.arity)):
+                heaviest = u64(other) if shares[child + other] >= shares[child + heaviest] else heaviest
+            fork.fallback = heaviest
+        child += u64(fork.arity)
 
 
 @kernel(_nrt=False)
-def size_children(forks: Array, starts: Array, branches: Array, shares: Array, spread: bool, sizes: Array) -> None:
-    """Count each child's rows. Undecided ones take the fallback or, with `spread`, every branch that has a share."""
+def add_undecided(forks: Array, starts: Array, shares: Array, spread: bool, sizes: Array) -> None:
+    """Count the rows that no test placed: for the fallback or, with `spread`, for every branch that has a share."""
     child = 0
     for node in range(len(forks)):
         arity, fallback = forks[node].arity, forks[node].fallback
-        undecided = 0
-        for i in range(u64(starts[node]), u64(starts[node + 1] if arity else 0)):
-            if branches[i] == UNDECIDED:
-                undecided += 1
-            else:
-                sizes[u64(child + branches[i])] += 1
-        spreads = spread and undecided < starts[node + 1] - starts[node]
+        undecided = rows = starts[node + 1] - starts[node]
         for branch in range(arity):
-            if shares[child + branch] > 0 if spreads else branch == fallback:
+            undecided -= sizes[child + branch]
+        for branch in range(arity if undecided else 0):
+            if shares[child + branch] > 0 if spread and undecided < rows else branch == fallback:
                 sizes[child + branch] += undecided
         child += arity
 
@@ -97,12 +92,21 @@ def share_out(
     spread: bool,
     children: tuple[Array, Array, Array],
 ) -> None:
-    """Copy the rows, in order, to where `size_children` made room. A spread row's weight is divided by the shares."""
+    """Copy the rows, in order, to their children's places. A spread row's weight is divided by the shares."""
     starts, row_numbers, weights = rows
     ends, new_numbers, new_weights = children
     child = 0
     for node in range(len(forks)):
         arity, fallback = forks[node].arity, forks[node].fallback
+        if arity == 2 and not spread:  # The usual case, in registers.
+            left, right = u64(ends[child]), u64(ends[child + 1])
+            for i in range(u64(starts[node]), u64(starts[node + 1])):
+                goes_right = u64(fallback if branches[i] == UNDECIDED else branches[i])
+                at = right if goes_right else left
+                new_numbers[at], new_weights[at] = row_numbers[i], weights[i]
+                left, right = left + u64(1) - goes_right, right + goes_right
+            child += 2
+            continue
         known = 0.0
         for branch in range(arity):
             known += shares[child + branch]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +13,23 @@ from treec.learners.encoding.dataset import Dataset
 from treec.learners.growing.counting import Scratch, count_codes, make_scratch
 from treec.learners.growing.level import Summary, summarise_classes
 from treec.learners.growing.medians import summarise_medians
-from treec.learners.growing.routing import route, share_out, size_children, sum_target
+from treec.learners.growing.routing import add_undecided, route, share_out, sum_target
 from treec.learners.growing.splits import UNDECIDED, Splits
 from treec.learners.growing.tally import SUMS, Tally
 from treec.learners.options import Options
+
+MANY_ROWS, SCATTERED = 50_000, 1024
+"""In a table too large for the processor's cache, a small node's rows lie far apart. So once the nodes are that small,
+growing goes on from a copy in which each node's rows are neighbours."""
+
+
+class Routes(NamedTuple):
+    branches: Array
+    """Each row's, which may be undecided."""
+    shares: Array
+    """Each child's weight by its parent's first test."""
+    sizes: Array
+    """Each child's rows, without the undecided."""
 
 
 class Rows:
@@ -87,21 +101,27 @@ class Rows:
         count_codes(self.data.codes[feature], size, nodes, rows, self._scratch, starts, codes, table)
         return Tally(nodes, starts, codes[: starts[-1]], table[: starts[-1]], summary.totals.take(nodes, axis=0))
 
-    def route(self, forks: Array, splits: Splits) -> tuple[Array, Array]:
-        """Each row's branch, which may be undecided, and each child's weight by its parent's first test."""
+    def route(self, forks: Array, splits: Splits) -> Routes:
         return route_codes(forks, splits, self.data.codes, self.arrays, self.data.most_codes)
 
     def descend(self, forks: Array, splits: Splits, spread: bool = False) -> "Rows":
-        branches, shares = self.route(forks, splits)
-        sizes = np.zeros(len(shares), np.int64)
-        size_children(forks, self.starts, branches, shares, spread, sizes)
+        branches, shares, sizes = self.route(forks, splits)
+        add_undecided(forks, self.starts, shares, spread, sizes)
         starts = starts_of(sizes)
         numbers, weights = np.empty(starts[-1], np.uint32), np.empty(starts[-1])
         share_out(forks, self.arrays, branches, shares, spread, (starts[:-1].copy(), numbers, weights))
         return Rows(self.data, self.options, starts, numbers, weights)
 
     def divide(self, forks: Array, splits: Splits) -> "list[Rows]":
-        return [self.descend(forks, splits, spread=self.options.missing == "fractional")]
+        children = self.descend(forks, splits, spread=self.options.missing == "fractional")
+        if len(self.data) >= MANY_ROWS and children._mean_size < SCATTERED <= self._mean_size:
+            children.data = self.data.take(children.numbers)
+            children.numbers = np.arange(len(children.numbers), dtype=np.uint32)
+        return [children]
+
+    @property
+    def _mean_size(self) -> float:
+        return len(self.numbers) / (len(self.starts) - 1)
 
     def only(self, node: int) -> "Rows":
         first, stop = self.starts[node : node + 2]
@@ -112,8 +132,9 @@ class Rows:
 
 def route_codes(
     forks: Array, splits: Splits, codes: Array, rows: tuple[Array, Array, Array], most_codes: int
-) -> tuple[Array, Array]:
-    branches, shares = np.full(len(rows[1]), UNDECIDED, np.int32), np.zeros(forks["arity"].sum())
+) -> Routes:
+    children = forks["arity"].sum()
+    routes = np.full(len(rows[1]), UNDECIDED, np.int32), np.zeros(children), np.zeros(children, np.int64)
     lookup = np.full(most_codes if len(splits.listed) else 0, UNDECIDED, np.int32)
-    route(forks, (splits.tests, splits.listed), codes, rows, lookup, branches, shares)
-    return branches, shares
+    route(forks, (splits.tests, splits.listed), codes, rows, lookup, routes)
+    return Routes(*routes)

@@ -38,8 +38,10 @@ class Splits(NamedTuple):
 
     def take(self, chosen: Array) -> "Splits":
         tests = self.tests.take(chosen)
-        listed = self.listed.take(spans(tests["first"], tests["count"]))
-        tests["first"] = starts_of(tests["count"])[:-1]
+        lists = np.flatnonzero(tests["count"] > 0)
+        counts = tests["count"][lists]
+        listed = self.listed.take(spans(tests["first"][lists], counts))
+        tests["first"][lists] = starts_of(counts)[:-1]
         return Splits(tests, listed)
 
 
@@ -48,8 +50,11 @@ NO_SPLITS = Splits(np.zeros(0, TEST), np.zeros(0, LISTED))
 
 def chain_splits(parts: Sequence[Splits]) -> Splits:
     tests = join_records([part.tests for part in parts], TEST)
-    offsets = starts_of(np.array([len(part.listed) for part in parts], np.int64))[:-1]
-    tests["first"] += np.repeat(offsets, [len(part.tests) for part in parts])
+    first = offset = 0
+    for part in parts:
+        if len(part.listed):
+            tests["first"][first : first + len(part.tests)] += offset
+        first, offset = first + len(part.tests), offset + len(part.listed)
     return Splits(tests, join_records([part.listed for part in parts], LISTED))
 
 

@@ -14,13 +14,14 @@ def place_thresholds(tests: Array, columns: Sequence[Column], options: Options) 
     """The `t` of each cut's `x <= t`. Moves each `low` up to it, for the sake of rows that were not in the node."""
     thresholds = np.full(len(tests), np.inf)
     features = np.where(tests["count"] == 0, tests["feature"], -1)
-    for feature in np.unique(features[features >= 0]).tolist():
+    for feature in np.flatnonzero(np.bincount(features + 1)[1:]).tolist():
         column, cuts = columns[feature], np.flatnonzero(features == feature)
         assert column.scale
         scale, high_codes = column.scale(), tests["high"][cuts]
         tests["low"][cuts[high_codes == MISSING]] = column.size
         cuts, high_codes = cuts[high_codes != MISSING], high_codes[high_codes != MISSING]
-        low, high = scale[tests["low"][cuts] - 1], scale[high_codes - 1]
+        low_codes = tests["low"][cuts]
+        low, high = scale[low_codes - 1], scale[high_codes - 1]
         with np.errstate(all="ignore"):
             middle = _between(low / 2 + high / 2, low, high, low)
             exact = short = _between(_shorten(middle, high - low), low, high, middle)
@@ -30,7 +31,8 @@ def place_thresholds(tests: Array, columns: Sequence[Column], options: Options) 
             exact = short = scale[np.searchsorted(scale, short, "right") - 1]
         elif options.cuts_like_rpart:  # Its cross-validation compares with the midpoint as computed, error and all.
             exact, short = (np.maximum(np.nextafter(t, -np.inf), low) for t in (middle, short))
-        thresholds[cuts], tests["low"][cuts] = short, np.searchsorted(scale, exact, "right")
+        thresholds[cuts], apart = short, np.flatnonzero(high_codes > low_codes + 1)
+        tests["low"][cuts[apart]] = np.searchsorted(scale, exact[apart], "right")
     return thresholds
 
 

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from treec.ir import CpRow
 from treec.learners.arrays import Array
-from treec.learners.fitting.batches import Fit, grow_trees, named_scores, run_batches
+from treec.learners.fitting.batches import Fit, grow_trees, run_batches
+from treec.learners.fitting.scores import cross_validated_scores
 from treec.learners.grove import Grove
 from treec.learners.growing.grower import risks_of
 from treec.learners.growing.level import Level, Summary, class_losses
@@ -116,18 +117,20 @@ def _choose(table: list[CpRow], options: Options) -> int:
 
 
 def _scores_at(cp: float, grown: list[_Grown], options: Options) -> dict[str, float]:
-    classes, parts = options.task == "classification", []
+    classes, parts, first_tree = options.task == "classification", [], 0
     for grove, complexities, arrivals in grown:
         answering, parents = np.arange(len(complexities)), grove.parents()
+        trees, first_tree = first_tree + answering, first_tree + grove.roots
         for nodes in grove.generations()[1:]:
+            trees[nodes] = trees[parents[nodes]]
             cut_off = nodes[~survives(complexities[parents[nodes]], cp)]
             answering[cut_off] = answering[parents[cut_off]]
-        predictions = grove.predictions(answering[arrivals.leaves], classes)
+        predictions, folds = grove.predictions(answering[arrivals.leaves], classes), trees[arrivals.leaves]
         if arrivals.moments is None:
-            parts.append((arrivals.targets, predictions, arrivals.rows))
+            parts.append((arrivals.targets, predictions, folds, arrivals.rows))
         else:  # Half the group's rows on each side of its mean have its squared error, though not its absolute error.
             spread = np.sqrt(np.maximum(arrivals.moments[0], 0) / arrivals.weights)
-            parts += [(arrivals.targets + side * spread, predictions, arrivals.rows / 2) for side in (-1, 1)]
-    targets, predictions, rows = map(np.concatenate, zip(*parts, strict=True))
-    scores = named_scores("cv", targets, predictions, classes, rows)
+            parts += [(arrivals.targets + side * spread, predictions, folds, arrivals.rows / 2) for side in (-1, 1)]
+    targets, predictions, folds, rows = map(np.concatenate, zip(*parts, strict=True))
+    scores = cross_validated_scores(targets, predictions, classes, folds, rows)
     return {name: score for name, score in scores.items() if name != "cv_mae" or arrivals.moments is None}

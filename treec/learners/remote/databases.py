@@ -86,9 +86,23 @@ def open_database(source: Any) -> Iterator[Database]:
             duckdb.connect(config={"memory_limit": "1GB", "temp_directory": spill}) as connection,
         ):
             connection.execute("SET enable_progress_bar = false")
-            yield _DuckDB(connection.read_parquet(list(map(glob.escape, files)), union_by_name=True), name)
+            yield _read_files(connection, files, name)
     except duckdb.Error as error:
         raise DataError(f"{name}: {str(error).splitlines()[0]}") from None
+
+
+def _read_files(connection: Any, files: list[str], name: str) -> "_DuckDB":
+    """Numbering the rows by their place in their file lets DuckDB use every core, which a window function does not."""
+    relation = connection.read_parquet(list(map(glob.escape, files)), union_by_name=True)
+    if {"file_index", "file_row_number"} & {column.lower() for column in relation.columns}:
+        return _DuckDB(relation, name)
+    sizes = dict(relation.aggregate("file_index, count(*)").fetchall())
+    return _DuckDB(relation, name, f"[{_firsts(sizes)}][CAST(file_index AS BIGINT) + 1] + file_row_number")
+
+
+def _firsts(sizes: dict[int, int]) -> str:
+    """The number of the first row of each part, from the sizes of the parts that have rows."""
+    return ", ".join(map(str, accumulate((sizes.get(part, 0) for part in range(max(sizes, default=0))), initial=0)))
 
 
 def _type_of(name: str) -> Type:
@@ -108,14 +122,14 @@ def _types(table: str, names: Sequence[str], types: Sequence[str]) -> dict[str, 
 class _DuckDB:
     max_grouped = 1000
 
-    def __init__(self, relation: Any, name: str) -> None:
-        self.name, self._relation = name, relation
+    def __init__(self, relation: Any, name: str, place: str = "row_number() OVER () - 1") -> None:
+        self.name, self._relation, self._place = name, relation, place
         self.types = _types(name, relation.columns, [kind.id for kind in relation.types])
 
     @contextmanager
     def viewing(self, names: Sequence[str], numbered: bool) -> Iterator[None]:
         columns = [f"{self._cleaned(name)} AS c{at}" for at, name in enumerate(names)]
-        self._view = self._relation.project(", ".join(columns + ["row_number() OVER () - 1 AS place"] * numbered))
+        self._view = self._relation.project(", ".join(columns + [f"{self._place} AS place"] * numbered))
         try:
             yield
         finally:
@@ -160,8 +174,7 @@ class _Spark:
         try:
             if numbered:  # The id is the partition's number, and then 33 bits that count its rows.
                 sizes = dict(cached.selectExpr("shiftright(id, 33) AS part").groupBy("part").count().collect())
-                firsts = accumulate((sizes.get(part, 0) for part in range(max(sizes, default=0))), initial=0)
-                first = f"array({', '.join(f'{first}L' for first in firsts)})[CAST(shiftright(id, 33) AS INT)]"
+                first = f"array({_firsts(sizes)})[CAST(shiftright(id, 33) AS INT)]"
                 self._view = cached.selectExpr("*", f"{first} + (id & {2**33 - 1}) AS place")
             yield
         finally:

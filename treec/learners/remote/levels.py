@@ -37,9 +37,10 @@ def learn_remotely(source: Any, target: str, options: Options, name: str) -> Mod
     _refuse_what_needs_rows(options)
     with open_database(source) as database:
         names = usable_names(database, target, options)
-        with database.viewing(names, numbered=isinstance(options.folds, Integral)):
-            table = Survey(database, names, options).table()
-            options = settle(options, "classification" if table.classes else "regression")
+        with database.viewing(names, numbered=options.prune == "cv" or isinstance(options.folds, Integral)):
+            survey = Survey(database, names, options)
+            table = survey.table()
+            options = settle(survey.options, "classification" if table.classes else "regression")
             folded = FoldedRemote(table, options)
             if options.prune in BY_COMPLEXITY:
                 fitted = fit_by_complexity(folded, options)
@@ -200,7 +201,7 @@ class RemoteLevel:
             size = self.columns[split.tests["feature"][0]].size
             fork["first_test"] = split.tests["feature"] = 0
             entries = tally.starts, np.arange(len(tally.codes), dtype=np.uint32), tally.table[:, WEIGHT].copy()
-            branches, _ = route_codes(fork, split, tally.codes[None], entries, size)
+            branches = route_codes(fork, split, tally.codes[None], entries, size).branches
             branches[branches == UNDECIDED] = forks["fallback"][node] = fork["fallback"][0]
             paths += self.paths[node].children(_goes_left(self.table, forks[node], splits))
             sums += [tally.table[branches == branch].sum(axis=0) for branch in (0, 1)]

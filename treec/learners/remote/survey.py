@@ -1,6 +1,6 @@
 """A table that stays in a database: its columns as features, found by counting there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,12 +21,14 @@ from treec.learners.encoding.dataset import (
 from treec.learners.encoding.folds import fold_of
 from treec.learners.encoding.reading import named_columns
 from treec.learners.encoding.screening import (
+    COUNTS_ROWS,
     HOLDS_DATES,
     ID_NAME,
     IDENTIFIES,
     reason_to_leave_out,
     report_left_out,
     report_numbers_as_text,
+    screens_counters,
 )
 from treec.learners.encoding.target import LARGEST_TARGET, MAX_CLASSES, class_weights, find_classes
 from treec.learners.growing.tally import MISSING
@@ -153,6 +155,7 @@ class Survey:
             raise DataError(f"{database.name}: weights must be numbers, but {options.weights!r} holds text")
         self.rows = f"SELECT * FROM {VIEW} WHERE {self._known(self.target)} AND {self.weight} > 0"
         self._estimate(names)
+        self.options = options.sized_for(self.size)
         few = [name for name in names if self.distinct[name] <= 2 * self._limit(name)]
         listed = [(self.sql[name], self.is_text[name]) for name in few]
         counts = count_values(database, self.rows, "", listed, f"count(*) AS n, sum({self.weight}) AS weight")
@@ -171,6 +174,10 @@ class Survey:
             return MAX_CLASSES
         return MAX_TEXTS if self._is_category(name) else self.options.max_distinct
 
+    def _aggregate(self, figures: Iterable[str], rows: str) -> list[Any]:
+        columns = ", ".join(f"{sql} AS f{at}" for at, sql in enumerate(figures))
+        return list(self.database.query(f"SELECT {columns} FROM {rows}").to_pylist()[0].values())
+
     def _estimate(self, names: list[str]) -> None:
         labelled, y = self._known(self.target), double(0) if self.is_text[self.target] else self.sql[self.target]
         bad_weight = f"NOT ({self.weight} >= 0 AND {self.weight} < {double(LARGEST_TARGET)})"
@@ -183,11 +190,8 @@ class Survey:
             *(f"{aggregate}(CASE WHEN {labelled} THEN {y} END)" for aggregate in ("min", "max")),
             *(f"approx_count_distinct({self.sql[name]})" for name in names),
         ]
-        result = self.database.query(
-            f"SELECT {', '.join(f'{sql} AS f{at}' for at, sql in enumerate(figures))} FROM {VIEW}"
-        )
-        rows, with_target, bad_weights, self.size, low, high, *distinct = result.to_pylist()[0].values()
-        report_unlabelled(self.database.name, self.target, rows, with_target)
+        self.all_rows, with_target, bad_weights, self.size, low, high, *distinct = self._aggregate(figures, VIEW)
+        report_unlabelled(self.database.name, self.target, self.all_rows, with_target)
         if bad_weights or not self.size:
             raise DataError(f"{self.database.name}: weights must be numbers from 0 up, and not all zero")
         if max(-low, high) > LARGEST_TARGET:
@@ -246,12 +250,20 @@ class Survey:
         levels = sorted(self.values[folds][0].tolist())
         return self._by_level(encoded[0], levels, range(1, len(levels) + 1))
 
+    def _counts_rows(self, name: str) -> bool:
+        if self.is_text[name] or self.distinct[name] < self.all_rows / 2:
+            return False
+        offsets = self._aggregate((f"{extreme}({self.sql[name]} - place)" for extreme in ("min", "max")), VIEW)
+        return offsets in ([0, 0], [1, 1])
+
     def _features(self) -> tuple[RemoteColumn, ...]:
         names = candidate_names(list(self.sql), self.target, self.options)
-        features, to_cut = {}, []
+        features, to_cut, screened = {}, [], screens_counters(self.options, self.all_rows, len(names))
         for name in names:
             encoded, reason = self._encoded(name), None
-            if encoded:
+            if screened and not is_requested(name, self.options) and self._counts_rows(name):
+                reason = IDENTIFIES if ID_NAME.fullmatch(name) else COUNTS_ROWS
+            elif encoded:
                 features[name] = encoded[0]
                 report_numbers_as_text(encoded[0].column)
                 known = int(self.values[name][1][encoded[1] != MISSING].sum())
@@ -278,8 +290,7 @@ class Survey:
         bins = min(QUANTILES, self.options.max_distinct)
         shares = [step / bins for step in range(1, bins)]
         finite = (f"CASE WHEN abs({self.sql[name]}) < {double(np.inf)} THEN {self.sql[name]} END" for name in names)
-        figures = ", ".join(f"{self.database.quantiles(sql, shares)} AS f{at}" for at, sql in enumerate(finite))
-        found = self.database.query(f"SELECT {figures} FROM ({self.rows}) AS labelled").to_pylist()[0].values()
+        found = self._aggregate((self.database.quantiles(sql, shares) for sql in finite), f"({self.rows}) AS labelled")
         columns = {}
         for name, quantiles in zip(names, found, strict=True):
             notice(f"{name!r} has more than {self.options.max_distinct:,} values, so it is cut at {bins} quantiles")

@@ -1,7 +1,10 @@
 """A grown tree as the IR's nodes."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import pairwise, repeat
+from operator import attrgetter
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -20,7 +23,7 @@ from treec.ir import (
     all_of,
     any_of,
 )
-from treec.learners.arrays import Array
+from treec.learners.arrays import Array, starts_of
 from treec.learners.encoding.columns import Column
 from treec.learners.grove import Grove
 from treec.learners.growing.splits import UNDECIDED
@@ -52,77 +55,100 @@ class Vocabulary(NamedTuple):
 def build_tree(
     grove: Grove, root: int, vocabularies: Sequence[Vocabulary], classes: Sequence[Label], with_p_values: bool
 ) -> Subtree:
-    nodes = np.concatenate(grove.generations(root))
-    forks = grove.forks.take(nodes)
-    is_leaf = forks["arity"] == 0
-    first_tests = forks["first_test"][~is_leaf]
-    p_values = np.full(len(nodes), None)
-    if with_p_values:
-        p_values[~is_leaf] = grove.splits.tests["score"][first_tests]
-    stats = _stats(grove, nodes, bool(classes), p_values.tolist())
-    leaves = _leaves(grove, nodes[is_leaf], classes, [stats[at] for at in np.flatnonzero(is_leaf).tolist()])
-    guards = _plain_guards(grove, forks[~is_leaf], vocabularies)
-
-    # Backwards through the generations, a node's children are the earliest built that have no parent yet.
-    built: list[Subtree] = []
-    adopted = 0
-    for at, arity in zip(range(len(nodes) - 1, -1, -1), forks["arity"][::-1].tolist(), strict=True):
-        if not arity:
-            built.append(leaves.pop())
-        elif guard := guards.pop():
-            built.append(Node((Branch(guard, built[adopted + 1]),), built[adopted], stats[at]))
-        else:
-            built.append(_node(grove, forks[at], vocabularies, built[adopted : adopted + arity][::-1], stats[at]))
-        adopted += arity
-    return built[-1]
+    """From the deepest generation up. Most nodes are made by `map`, which is several times faster than a loop."""
+    guards, below = _Guards(grove, vocabularies), np.empty(0, object)
+    for nodes in reversed(grove.generations(root)):
+        forks, built = grove.forks.take(nodes), np.empty(len(nodes), object)
+        stats, firsts = _stats(grove, nodes, bool(classes), with_p_values), starts_of(forks["arity"])[:-1]
+        is_leaf, is_plain = forks["arity"] == 0, (forks["arity"] == 2) & (forks["tests"] == 1)
+        built[is_leaf] = _objects(_leaves(grove, nodes[is_leaf], classes, stats[is_leaf].tolist()))
+        conditions, guarded = guards.of(forks[is_plain])
+        branches = map(Branch, conditions, below[firsts[is_plain] + guarded].tolist())
+        others = below[firsts[is_plain] + 1 - guarded].tolist()
+        built[is_plain] = _objects(map(Node, zip(branches), others, stats[is_plain].tolist()))
+        for at in np.flatnonzero(~is_leaf & ~is_plain).tolist():
+            children = below[firsts[at] : firsts[at] + forks["arity"][at]].tolist()
+            built[at] = _node(grove, forks[at], vocabularies, children, stats[at])
+        below = built
+    return cast(Subtree, below[0])
 
 
-def _stats(grove: Grove, nodes: Array, has_classes: bool, p_values: list[float | None]) -> list[Stats]:
+def _objects(items: Iterable[object]) -> Array:
+    return np.fromiter(items, object)
+
+
+def _stats(grove: Grove, nodes: Array, has_classes: bool, with_p_values: bool) -> Array:
     summary, nothing = grove.summary.take(nodes), [None] * len(nodes)
     impurities = (summary.losses / np.where(summary.weights > 0, summary.weights, 1)).tolist()
     counts = zip(*summary.counts.T.tolist(), strict=True) if has_classes else nothing
     values = nothing if has_classes else summary.values.tolist()
-    return list(map(Stats, summary.weights.tolist(), counts, values, impurities, p_values))
+    p_values = np.full(len(nodes), None)
+    if with_p_values:
+        splits = np.flatnonzero(grove.forks["arity"][nodes])
+        p_values[splits] = grove.splits.tests["score"][grove.forks["first_test"][nodes[splits]]]
+    return _objects(map(Stats, summary.weights.tolist(), counts, values, impurities, p_values.tolist()))
 
 
-def _leaves(grove: Grove, nodes: Array, classes: Sequence[Label], stats: list[Stats]) -> list[Leaf]:
+def _leaves(grove: Grove, nodes: Array, classes: Sequence[Label], stats: list[Stats]) -> Iterable[Leaf]:
     if not classes:
-        return [Leaf(own.value, None, own) for own in stats]
+        return map(Leaf, map(attrgetter("value"), stats), repeat(None), stats)
     shares = grove.predictions(nodes, classes=True)
-    labels = [classes[number] for number in shares.argmax(axis=1).tolist()]
-    return list(map(Leaf, labels, zip(*shares.T.tolist(), strict=True), stats))
+    labels = map(classes.__getitem__, shares.argmax(axis=1).tolist())
+    return map(Leaf, labels, zip(*shares.T.tolist(), strict=True), stats)
 
 
-def _plain_guards(grove: Grove, forks: Array, vocabularies: Sequence[Vocabulary]) -> list[Condition | None]:
-    """The guard of each fork that is one threshold on a number, as most are."""
-    tests, thresholds = grove.splits.tests.take(forks["first_test"]), grove.thresholds[forks["first_test"]]
-    measured = np.array([not vocabulary.levels for vocabulary in vocabularies])
-    plain = (forks["tests"] == 1) & (tests["count"] == 0) & measured[tests["feature"]] & (thresholds < np.inf)
-    missing_left = np.where(tests["missing"] == UNDECIDED, forks["fallback"], tests["missing"]) == 0
-    names = [vocabulary.feature.name for vocabulary in vocabularies]
-    parts = (plain, tests["feature"], missing_left, thresholds + 0.0)
-    return [
-        Condition(names[feature], Numbers(missing, True, (threshold,))) if is_plain else None
-        for is_plain, feature, missing, threshold in zip(*(part.tolist() for part in parts), strict=True)
-    ]
+class _Guards:
+    """The one guard of a fork that has one test and two branches."""
+
+    def __init__(self, grove: Grove, vocabularies: Sequence[Vocabulary]) -> None:
+        self.grove, self.vocabularies = grove, vocabularies
+        self.names = _objects(vocabulary.feature.name for vocabulary in vocabularies)
+        self.is_measured = np.array([not vocabulary.levels for vocabulary in vocabularies])
+        self._of_codes = cache(lambda feature, codes: vocabularies[feature].values_of(codes))
+
+    def of(self, forks: Array) -> tuple[Iterable[Condition], Array]:
+        """Each one's, and the branch that it guards."""
+        numbers = forks["first_test"]
+        tests, thresholds = self.grove.splits.tests.take(numbers), self.grove.thresholds[numbers]
+        is_measured, values = self.is_measured[tests["feature"]], np.empty(len(forks), object)
+        cuts, lists = is_measured & (tests["count"] == 0) & (thresholds < np.inf), ~is_measured & (tests["count"] > 0)
+        guarded = np.where(is_measured, 0, 1 - forks["fallback"])
+        missing_left = np.where(tests["missing"] == UNDECIDED, forks["fallback"], tests["missing"]) == 0
+        values[cuts] = _objects(
+            map(Numbers, missing_left[cuts].tolist(), repeat(True), zip((thresholds[cuts] + 0.0).tolist()))
+        )
+        values[lists] = _objects(self._listed(numbers[lists], guarded[lists]))
+        for at in np.flatnonzero(~cuts & ~lists).tolist():
+            values[at] = _only_sides(self.grove, forks[at], self.vocabularies)[1][guarded[at]]
+        return map(Condition, self.names[tests["feature"]].tolist(), values.tolist()), guarded
+
+    def _listed(self, numbers: Array, branches: Array) -> Iterable[ValueSet]:
+        tests, listed = self.grove.splits.take(numbers)
+        kept = listed["branch"] == branches.repeat(tests["count"])
+        codes, bounds = tuple(listed["code"][kept].tolist()), starts_of(kept)[starts_of(tests["count"])].tolist()
+        return map(self._of_codes, tests["feature"].tolist(), (codes[a:b] for a, b in pairwise(bounds)))
 
 
 def _node(grove: Grove, fork: Any, vocabularies: Sequence[Vocabulary], children: list[Subtree], stats: Stats) -> Node:
     """Any split. The fallback is `otherwise`, except that thresholds stay in ascending order."""
     arity, _, first_test, tests, fallback = fork.item()
-    sides = [_sides(grove, test, vocabularies) for test in range(first_test, first_test + tests)]
-    feature, values = sides[0]
-    last = fallback
-    if not vocabularies[grove.splits.tests["feature"][first_test]].levels:
-        last = arity - 1
+    last = fallback if vocabularies[grove.splits.tests["feature"][first_test]].levels else arity - 1
     if tests == 1:
-        if last != fallback and not any(side.missing for side in values):
-            values[fallback] = values[fallback].with_missing()
+        feature, values = _only_sides(grove, fork, vocabularies)
         guards: list[Guard] = [Condition(feature, side) for side in values]
     else:
+        sides = [_sides(grove, test, vocabularies) for test in range(first_test, first_test + tests)]
         guards = [_guard_with_surrogates(sides, branch, fallback) for branch in range(arity)]
     branches = tuple([Branch(guards[at], children[at]) for at in range(arity) if at != last])
     return Node(branches, children[last], stats)
+
+
+def _only_sides(grove: Grove, fork: Any, vocabularies: Sequence[Vocabulary]) -> tuple[str, list[ValueSet]]:
+    """The sides of a fork's only test. A missing value that the test does not place takes the fallback."""
+    feature, values = _sides(grove, fork["first_test"], vocabularies)
+    if not any(side.missing for side in values):
+        values[fork["fallback"]] = values[fork["fallback"]].with_missing()
+    return feature, values
 
 
 def _sides(grove: Grove, number: int, vocabularies: Sequence[Vocabulary]) -> tuple[str, list[ValueSet]]:

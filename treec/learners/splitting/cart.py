@@ -37,13 +37,20 @@ def choose_cart(options: Options, random: np.random.Generator, level: Level, nod
 
 def choose_in_forest(options: Options, random: np.random.Generator, level: Level, nodes: Array) -> Splits:
     """The best split on a sample of the features or, where that has none, on the others."""
-    search, features = new_search(level, options), len(level.columns)
-    draws = random.random((features, len(nodes)), np.float32)
-    sampled = draws <= np.sort(draws.T, axis=1)[:, options.max_features - 1]
+    search, sampled = new_search(level, options), _sample(random, options.max_features, len(level.columns), len(nodes))
     offer_features(search, level, options, enumerate(map(nodes.compress, sampled)))
     if len(unsolved := np.flatnonzero(~search.solved[nodes])):
         offer_features(search, level, options, enumerate(map(nodes[unsolved].compress, ~sampled[:, unsolved])))
     return search.splits()
+
+
+def _sample(random: np.random.Generator, wanted: int, features: int, nodes: int) -> Array:
+    """Whether each feature is among each node's sample, by selection sampling (Knuth's algorithm S)."""
+    draws = random.random((features, nodes), np.float32) * np.arange(features, 0, -1, dtype=np.float32)[:, None]
+    sampled, missing = np.empty((features, nodes), bool), np.full(nodes, wanted, np.float32)
+    for feature in range(features):
+        missing -= np.less(draws[feature], missing, out=sampled[feature])
+    return sampled
 
 
 def new_search(level: Level, options: Options) -> Search:

@@ -11,7 +11,7 @@ from treec.learners.arrays import Array, segment_of, segment_sums, starts_of
 from treec.learners.encoding.columns import Column
 from treec.learners.growing.level import Level
 from treec.learners.growing.splits import Splits, chain_splits, listed_splits
-from treec.learners.growing.tally import MISSING, ROWS, SUMS, Tally
+from treec.learners.growing.tally import MISSING, SUMS, WEIGHT, Tally
 from treec.learners.options import Options
 from treec.learners.splitting.chi_square import log_tails, merge_categories
 from treec.learners.splitting.independence import pearson_test
@@ -59,7 +59,7 @@ def _grouping(level: Level, feature: int, nodes: Array, options: Options) -> Spl
     log_ps = np.empty(len(nodes))
     log_tails(*pearson_test(merged), log_ps)
     hopeful = (log_ps <= log(options.alpha)) & (arity > 1)
-    hopeful &= segment_sums(table[:, ROWS] < options.min_leaf, merged.starts) == 0
+    hopeful &= segment_sums(table[:, WEIGHT] < options.min_leaf, merged.starts) == 0
     floating = tally.has_missing & ordered
     for at in np.flatnonzero(hopeful).tolist():
         categories, count = int(tally.starts[at + 1] - tally.starts[at]), int(arity[at])
@@ -81,7 +81,7 @@ def _floating_groupings(categories: int, groups: int) -> int:
 def _merge(tally: Tally, ordered: bool, options: Options) -> Array:
     """The first entry of each entry's group."""
     groups, most = np.arange(len(tally.codes)), int(tally.lengths.max())
-    counts, sizes = tally.table[:, SUMS:].copy(), tally.table[:, ROWS].copy()
+    counts, sizes = tally.table[:, SUMS:].copy(), tally.table[:, WEIGHT].copy()
     limits = log(options.alpha), float(options.min_leaf)
     merge_categories(counts, sizes, tally.starts, ordered, limits, np.empty((most, most)), groups)
     return groups
@@ -102,7 +102,7 @@ def _merge_ordered(tally: Tally, options: Options) -> Array:
     log_ps = np.empty(len(others))
     log_tails(*pearson_test(pairs), log_ps)
     order = np.argsort(log_ps, kind="stable")  # The last to be assigned is the most alike.
-    joins = order[((log_ps > log(options.alpha)) | (table[missing, ROWS] < options.min_leaf))[order]]
+    joins = order[((log_ps > log(options.alpha)) | (table[missing, WEIGHT] < options.min_leaf))[order]]
     groups[heads[missing[joins]]] = heads[others[joins]]
     return groups
 

@@ -10,7 +10,7 @@ from treec.learners.arrays import Array, segment_sums
 from treec.learners.encoding.columns import Column
 from treec.learners.growing.level import Level, class_losses, x_log_x
 from treec.learners.growing.splits import Splits, listed_splits, merge_splits
-from treec.learners.growing.tally import SUMS, WEIGHT, Tally
+from treec.learners.growing.tally import ROWS, SUMS, WEIGHT, Tally
 from treec.learners.options import Options
 from treec.learners.splitting.cart import pick_above_average
 from treec.learners.splitting.gains import ENTROPY
@@ -79,7 +79,8 @@ def _merits(level: Level, options: Options, nodes: Array) -> Merit:
             merits.append(cut_merit(feature, tally, level, options))
         else:
             merit = multiway_merit(tally, weights)
-            large_branches = segment_sums(tally.table[:, WEIGHT] >= options.min_leaf - SMALL, tally.starts)
+            sizes = tally.table[:, WEIGHT if options.weights_are_counts else ROWS]
+            large_branches = segment_sums(sizes >= options.min_leaf - SMALL, tally.starts)
             merits.append(merit._replace(gain=np.where(large_branches >= 2, merit.gain, np.nan)))
     return Merit(*map(np.column_stack, zip(*merits, strict=True)))
 

@@ -43,7 +43,8 @@ class Search:
         self.size_column, self.min_weight, self.given = size_column, min_weight, given
         self.gains = floor.copy()
         self._offers: list[Splits] = []
-        self._winner = np.full(len(floor), -1)
+        self._offered = 0
+        self._winner = np.full(len(floor), -1)  # Each node's best test, among all that were offered.
 
     def find_cuts(self, feature: int, tally: Tally, max_entries: int = ANY_NUMBER, allowed: Array = ANYWHERE) -> Cuts:
         """Raise `gains` where a cut between neighbouring entries does better."""
@@ -88,7 +89,8 @@ class Search:
         self.offer_order(feature, tally, keys, 1 if singles else ANY_NUMBER)
 
     def _record(self, splits: Splits) -> None:
-        self._winner[splits.tests["node"]] = len(self._offers)
+        self._winner[splits.tests["node"]] = np.arange(self._offered, self._offered + len(splits.tests))
+        self._offered += len(splits.tests)
         self._offers.append(splits)
 
     @property
@@ -97,12 +99,9 @@ class Search:
         return self._winner >= 0
 
     def splits(self) -> Splits:
-        offered = chain_splits(self._offers)
-        offer = np.repeat(np.arange(len(self._offers)), [len(splits.tests) for splits in self._offers])
-        nodes = offered.tests["node"]
-        winning = np.flatnonzero(self._winner[nodes] == offer)
-        best = offered.take(winning[np.argsort(nodes[winning], kind="stable")])
-        best.tests["score"] = self.gains[best.tests["node"]]
+        nodes = np.flatnonzero(self.solved)
+        best = chain_splits(self._offers).take(self._winner.take(nodes))
+        best.tests["score"] = self.gains.take(nodes)
         return best
 
 

@@ -23,7 +23,7 @@ def with_surrogates(level: Rows, splits: Splits, for_a_fold: bool) -> Splits:
     if not len(tests):
         return splits
     nodes, own_features = tests["node"].astype(np.int64), tests["feature"]
-    branches, _ = level.route(make_forks(splits, len(level.starts) - 1), splits)
+    branches = level.route(make_forks(splits, len(level.starts) - 1), splits).branches
     placed = (branches != UNDECIDED).astype(np.float64)
     slots, amounts = SUMS + np.maximum(branches, 0), level.weights * placed
     by_row = np.column_stack([np.ones(len(placed)), placed, amounts * (slots == LEFT), amounts * (slots == RIGHT)])
