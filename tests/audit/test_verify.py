@@ -101,11 +101,12 @@ def test_an_edited_file_is_caught(tmp_path, edit):
     assert treec.verify(model, code=code).mismatches
 
 
-def test_data_rows_are_tried_too(tmp_path):
+def test_data_rows_are_tried_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("treec.engines.scripts.ROWS_WORTH_A_PROCESS", 10)
     (tmp_path / "rows.csv").write_text("temperature,contact\n38,no\n,yes\n36,no\n")
     model = treec.load(QUARANTINE)
     without, with_data = (treec.verify(model, data, targets=["python"]) for data in (None, tmp_path / "rows.csv"))
-    assert with_data.results[0].rows == without.results[0].rows + 3
+    assert with_data and with_data.results[0].rows == without.results[0].rows + 3
 
 
 def test_the_estimator_is_asked_about_the_users_own_frame():

@@ -3,11 +3,14 @@
 import csv
 import io
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +19,8 @@ from treec.emit.header import read_stamp
 from treec.emit.targets import find_target
 from treec.engines.engine import Cells, CodeError, Engine
 from treec.ir import Feature, Row, format_value
+
+ROWS_WORTH_A_PROCESS = 1_000
 
 
 @dataclass
@@ -33,10 +38,13 @@ class ScriptEngine(Engine):
         return not any(isinstance(value, str) and "\0" in value for value in row.values())
 
     def run(self, source: str, features: Sequence[Feature], rows: Sequence[Row]) -> list[Sequence[Cells]]:
-        with self._saved(source) as script:
-            printed = self._call([script], _as_csv(features, rows))
-        csv.field_size_limit(max(len(printed), csv.field_size_limit()))
-        return [list(csv.DictReader(io.StringIO(printed, newline="")))]
+        cores = os.cpu_count() or 1
+        size = max(ROWS_WORTH_A_PROCESS, -(-len(rows) // cores))
+        shares = [_as_csv(features, rows[start : start + size]) for start in range(0, len(rows), size)]
+        with self._saved(source) as script, ThreadPoolExecutor(cores) as pool:
+            outputs = list(pool.map(partial(self._call, [script]), shares))
+        csv.field_size_limit(max(csv.field_size_limit(), 0, *map(len, outputs)))
+        return [[cells for output in outputs for cells in csv.DictReader(io.StringIO(output, newline=""))]]
 
     @contextmanager
     def _saved(self, source: str) -> Iterator[str]:
