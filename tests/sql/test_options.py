@@ -121,6 +121,14 @@ def test_a_model_too_large_is_refused_with_the_limit_and_a_form_that_fits(dialec
     assert sql(model, dialect=dialect, table="t")
 
 
+@pytest.mark.parametrize(("dialect", "limit"), [("sqlite", "2,000"), ("postgres", "1,664")])
+def test_a_query_with_too_many_columns_is_refused(dialect, limit):
+    model = models.boosted(900, tuple(range(900)), "softmax", leaves=2)
+    with pytest.raises(treec.UnsupportedError, match=f"{limit}; leave out --proba"):
+        sql(model, dialect=dialect, table="t", proba=True)
+    assert sql(model, dialect=dialect, table="t")
+
+
 def test_postgres_functions_take_100_arguments():
     root = Leaf(0.0)
     for at in range(101):

@@ -118,6 +118,8 @@ class Dialect:
     """Of CASE."""
     max_terms: int = 400
     """In one sum, or one chain of ANDs or ORs."""
+    max_columns: int | None = None
+    """In one SELECT."""
     limits: tuple[Limit, ...] = ()
     form_limits: Mapping[str, Limit] = field(default_factory=dict)
     lift_limits: str | None = None

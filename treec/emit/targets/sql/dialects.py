@@ -60,6 +60,7 @@ SQLITE = Dialect(
         "and the first WHENs give NULL for a value of the wrong type. Declaring --column-type removes all this.",
     ),
     max_terms=800,
+    max_columns=2000,
 )
 
 DUCKDB = Dialect(
@@ -115,6 +116,7 @@ POSTGRES = Dialect(
     # pg_typeof is not allowed there. This '01' takes the column's type, and only a number drops the 0.
     in_generated={"numeral": _postgres_numeral("COALESCE(NULLIF({0}, {0}), '01')::text = '1'")},
     max_terms=2000,
+    max_columns=1664,
     advice="Run SET jit = off; first: PostgreSQL's JIT can take far longer to compile this than to run it.",
 )
 
@@ -225,6 +227,7 @@ TSQL = Dialect(
     generated="{name} AS ({body})",
     add_column="ADD",
     max_nesting=10,
+    max_columns=4096,
 )
 
 BIGQUERY = Dialect(
@@ -246,6 +249,7 @@ BIGQUERY = Dialect(
     function="CREATE OR REPLACE FUNCTION {name}({parameters}) RETURNS {type} AS ({body}\n);",
     max_parameters=256,
     generated=None,
+    max_columns=10_000,
     limits=(Limit(1_000_000),),
     form_limits={"view": Limit(256_000)},
 )

@@ -11,7 +11,7 @@ from treec.emit.program import Column, Program
 from treec.emit.targets.sql.layout import BREAK, indent
 from treec.emit.targets.sql.options import QUERY_FORMS, Options, Storage
 from treec.emit.targets.sql.outputs import outputs
-from treec.emit.targets.sql.plan import Plan
+from treec.emit.targets.sql.plan import HELPER, Plan
 from treec.emit.templates import fill
 from treec.ir import Feature, UnsupportedError
 
@@ -40,6 +40,7 @@ def write_form(program: Program, options: Options) -> str:
     named = [f"{expression} AS {dialect.output(column.name)}" for column, expression in results.items()]
     if options.form == "expression":
         return ",\n".join(named) if len(named) > 1 else results[columns[0]]
+    _check_width(plan, options, named)
     query = _query(plan, options, named)
     if options.form == "view":
         assert options.name
@@ -166,3 +167,17 @@ def _check_created_names(columns: Sequence[Column], options: Options) -> None:
             raise UnsupportedError(
                 f"{options.sql.title} takes {other!r} and {name!r} for one name; --as select gives both outputs"
             )
+
+
+def _check_width(plan: Plan, options: Options, results: Sequence[str]) -> None:
+    """Counts the columns that the query is sure to need at once; the table may have more."""
+    dialect, inputs = options.sql, len(plan.program.model.inputs)
+    helpers = sum(map(len, plan.steps))
+    shown = len(options.keep) or inputs + (0 if plan.hides_helpers else helpers)
+    carried = len(set(re.findall(rf"{HELPER}\w+", "".join(results)))) if dialect.lateral else inputs + helpers
+    width = max(shown + len(results), carried)
+    if dialect.max_columns and width > dialect.max_columns:
+        remedy = "leave out --proba" if plan.program.proba else "use --as expression"
+        raise UnsupportedError(
+            f"the query needs {width:,} columns, and the limit in {dialect.title} is {dialect.max_columns:,}; {remedy}"
+        )
