@@ -28,7 +28,7 @@ from benchmarks.learning import as_codes, ydf_task
 
 ROWS = 100_000
 TREES = 10
-PATIENCE = 10
+PATIENCE = 8
 START_UP = 4
 """Seconds allowed besides, for R or Java to start and read the table."""
 
@@ -76,8 +76,7 @@ def forests(frame, classes, threads):
         num_candidate_attributes=tried,
         num_threads=threads,
     )
-    runs = {"scikit-learn": lambda: forest.fit(codes, frame["y"]), "YDF": lambda: learner.train(frame)}
-    return {name: seconds(run, threads) for name, run in runs.items()}
+    return {"scikit-learn": lambda: forest.fit(codes, frame["y"]), "YDF": lambda: learner.train(frame)}
 
 
 def row(name, frame, peers, threads=1, **options):
@@ -105,12 +104,13 @@ def rows_for(name, table, folder):
         rpart = {"rpart": in_r(frame, "rpart", "rpart(y ~ ., d, xval = 10)", folder)}
         yield row(f"{name}: the default, {task}", frame, rpart)
         yield row(f"{name}: rpart's settings, {task}", frame, rpart, cp=0.01, folds=10, missing="surrogates")
-        for threads in (1, 2):
-            case, peers = (
-                f"{name}: forest, {task}{', two threads' * (threads > 1)}",
-                forests(frame, task == "classes", threads),
-            )
-            yield row(case, frame, peers, threads, algorithm="forest", trees=TREES)
+        forest = {"algorithm": "forest", "trees": TREES}
+        peers = {peer: seconds(run) for peer, run in forests(frame, task == "classes", 1).items()}
+        yield row(f"{name}: forest, {task}", frame, peers, **forest)
+        runs = forests(frame, task == "classes", 2)
+        # A second thread cannot save a peer that took more than twice as long as another.
+        peers = {peer: seconds(runs[peer], 2) for peer in peers if peers[peer] <= 2 * min(peers.values())}
+        yield row(f"{name}: forest, {task}, two threads", frame, peers, 2, **forest)
     tree, codes = DecisionTreeRegressor(criterion="absolute_error", max_depth=8), as_codes(numbers)
     peer = {"scikit-learn": seconds(lambda: tree.fit(codes, numbers["y"]))}
     yield row(f"{name}: absolute error, depth 8", numbers, peer, criterion="absolute_error", max_depth=8, prune="none")

@@ -13,7 +13,7 @@ import treec
 from tests.learners.samples import mixed_table, outline, with_target
 from tests.support import need_module
 from treec import ir
-from treec.learners.encoding.ranking import rank_numbers
+from treec.learners.encoding.codes import rank_numbers
 from treec.learners.encoding.reading import read_datasets
 from treec.learners.growing.rows import Rows
 from treec.learners.options import check_options, settle

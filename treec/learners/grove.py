@@ -45,6 +45,7 @@ class Grove:
         """Send each segment of rows down from its node, and yield each generation with its forks and its rows.
 
         With `refit`, the rows are training rows: undecided ones are spread, and the fallbacks are chosen anew.
+        Otherwise, nodes that no row reaches are skipped.
         """
         while len(nodes):
             forks = self.forks.take(nodes)
@@ -53,15 +54,18 @@ class Grove:
             children = rows.descend(forks, self.splits, spread=refit)
             yield nodes, forks, rows
             nodes, rows = _children(forks), children
+            if not refit:
+                reached = np.flatnonzero(rows.starts[1:] > rows.starts[:-1])
+                nodes, rows.starts = nodes.take(reached), np.append(rows.starts.take(reached), rows.starts[-1])
 
     def find_leaves(self, rows: "Rows", roots: Array | None = None) -> tuple[Array, Array]:
         """The numbers of the rows, which have a segment for each root, and the leaf that each reaches."""
         numbers, leaves = [], []
         for nodes, forks, reached in self.pour(rows, np.arange(self.roots) if roots is None else roots):
-            sizes = np.diff(reached.starts)
-            ends = np.flatnonzero((forks["arity"] == 0) & (sizes > 0))
-            numbers.append(reached.numbers.take(spans(reached.starts[ends], sizes[ends])))
-            leaves.append(nodes[ends].repeat(sizes[ends]))
+            ends = np.flatnonzero(forks["arity"] == 0)
+            sizes = np.diff(reached.starts).take(ends)
+            numbers.append(reached.numbers.take(spans(reached.starts.take(ends), sizes)))
+            leaves.append(nodes.take(ends).repeat(sizes))
         return np.concatenate(numbers), np.concatenate(leaves)
 
     def answers(self, nodes: Array) -> Summary:

@@ -14,8 +14,7 @@ import pandas as pd
 from treec.ir import DataError, Feature, Kind, did_you_mean, format_value
 from treec.ir.features import MISSING_NUMBER_TEXTS
 from treec.learners.arrays import Array
-from treec.learners.encoding.ranking import rank_numbers
-from treec.learners.growing.tally import MISSING
+from treec.learners.encoding.codes import MISSING, rank_numbers
 
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
 

@@ -12,6 +12,7 @@ import pandas as pd
 from treec.ir import DataError, Label, OptionError
 from treec.ir.phrases import counted
 from treec.learners.arrays import Array
+from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column, bin_column, encode_column
 from treec.learners.encoding.folds import fold_of
 from treec.learners.encoding.screening import (
@@ -25,7 +26,6 @@ from treec.learners.encoding.screening import (
     screens_counters,
 )
 from treec.learners.encoding.target import LARGEST_TARGET, class_weights, find_classes
-from treec.learners.growing.tally import MISSING
 from treec.learners.options import Options, is_list
 from treec.notices import notice
 from treec.tables.api import Table

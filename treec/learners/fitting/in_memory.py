@@ -11,13 +11,13 @@ from treec.ir import OptionError
 from treec.learners.arrays import Array
 from treec.learners.encoding.dataset import Dataset
 from treec.learners.fitting.batches import Fit, grow_one, in_batches
+from treec.learners.fitting.by_complexity import fit_by_complexity
 from treec.learners.fitting.forest import fit_forest
 from treec.learners.fitting.scores import cross_validated_scores, named_scores
 from treec.learners.grove import Grove
 from treec.learners.growing.level import Summary
 from treec.learners.growing.rows import Rows
 from treec.learners.options import BY_COMPLEXITY, BY_VALIDATION, SEARCHABLE, Options, settle
-from treec.learners.pruning.cross_validated import fit_by_complexity
 from treec.learners.pruning.held_out import Arrivals, prune_on_validation
 from treec.learners.pruning.pessimistic import collapse, prune_pessimistically
 from treec.learners.splitting.chaid import refuse_many_categories

@@ -5,8 +5,9 @@ from numpy import uint64 as u64
 
 from treec.jit import kernel
 from treec.learners.arrays import Array
+from treec.learners.encoding.codes import MISSING
 from treec.learners.growing.splits import UNDECIDED
-from treec.learners.growing.tally import MISSING, ROWS, SUMS, WEIGHT
+from treec.learners.growing.tally import ROWS, SUMS, WEIGHT
 
 FORK = np.dtype(
     [

@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treec.learners.arrays import Array, segment_of, spans, starts_of
-
-MISSING = 0
-"""The code of a missing value. Known values are numbered from 1, in ascending order."""
+from treec.learners.encoding.codes import MISSING
 
 ROWS, WEIGHT, SUMS = 0, 1, 2
 """A tally's columns. From `SUMS` on come each class's weight or, for a numeric target, its one weighted sum."""

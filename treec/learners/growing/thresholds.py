@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from treec.learners.arrays import Array
+from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column
-from treec.learners.growing.tally import MISSING
 from treec.learners.options import Options
 
 

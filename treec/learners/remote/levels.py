@@ -12,15 +12,16 @@ import pyarrow as pa
 
 from treec.ir import DataError, OptionError, UnsupportedError
 from treec.learners.arrays import Array, segment_sums, starts_of
+from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column
 from treec.learners.fitting.batches import grow_one
+from treec.learners.fitting.by_complexity import fit_by_complexity
 from treec.learners.grove import Grove
 from treec.learners.growing.level import Summary, summarise_classes
 from treec.learners.growing.rows import route_codes
 from treec.learners.growing.splits import UNDECIDED, Splits
-from treec.learners.growing.tally import MISSING, ROWS, SUMS, WEIGHT, Tally
+from treec.learners.growing.tally import ROWS, SUMS, WEIGHT, Tally
 from treec.learners.options import BY_COMPLEXITY, BY_VALIDATION, SEARCHABLE, Options, settle
-from treec.learners.pruning.cross_validated import fit_by_complexity
 from treec.learners.pruning.held_out import Arrivals
 from treec.learners.remote.databases import double, open_database
 from treec.learners.remote.survey import RemoteTable, Survey, count_values, usable_names

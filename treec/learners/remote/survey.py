@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from treec.ir import DataError, Feature, Label, OptionError, UnsupportedError, did_you_mean
 from treec.learners.arrays import Array
+from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column, encode_column
 from treec.learners.encoding.dataset import (
     candidate_names,
@@ -31,7 +32,6 @@ from treec.learners.encoding.screening import (
     screens_counters,
 )
 from treec.learners.encoding.target import LARGEST_TARGET, MAX_CLASSES, class_weights, find_classes
-from treec.learners.growing.tally import MISSING
 from treec.learners.options import Options, implied_task
 from treec.learners.remote.databases import VIEW, Database, double
 from treec.notices import notice

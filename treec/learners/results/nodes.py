@@ -24,10 +24,10 @@ from treec.ir import (
     any_of,
 )
 from treec.learners.arrays import Array, starts_of
+from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column
 from treec.learners.grove import Grove
 from treec.learners.growing.splits import UNDECIDED
-from treec.learners.growing.tally import MISSING
 
 
 class Vocabulary(NamedTuple):

@@ -105,8 +105,7 @@ def _feature_working(level: Rows, feature: int, options: Options) -> FeatureWork
     if column.levels:
         return _figures(column, [format_value(column.levels[code - 1]) for code in tally.codes], tally, level)
     search = new_search(level, options)
-    (last_left,), (cuts,) = new_search(level, options).find_cuts(feature, tally)
-    search.offer_cuts(feature, tally)
+    (last_left,), (cuts,) = search.offer_cuts(feature, tally)
     if last_left < 0:
         return None
     threshold, observed = (

@@ -8,10 +8,11 @@ import numpy as np
 
 from treec.ir import UnsupportedError
 from treec.learners.arrays import Array, segment_of, segment_sums, starts_of
+from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column
 from treec.learners.growing.level import Level
 from treec.learners.growing.splits import Splits, chain_splits, listed_splits
-from treec.learners.growing.tally import MISSING, SUMS, WEIGHT, Tally
+from treec.learners.growing.tally import SUMS, WEIGHT, Tally
 from treec.learners.options import Options
 from treec.learners.splitting.chi_square import log_tails, merge_categories
 from treec.learners.splitting.independence import pearson_test

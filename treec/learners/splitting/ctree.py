@@ -7,10 +7,11 @@ import numpy as np
 
 from treec.ir import DataError
 from treec.learners.arrays import Array, segment_of, segment_sums
+from treec.learners.encoding.codes import MISSING
 from treec.learners.growing.level import Level
 from treec.learners.growing.rows import Rows
 from treec.learners.growing.splits import Splits
-from treec.learners.growing.tally import MISSING, SUMS, WEIGHT, Tally
+from treec.learners.growing.tally import SUMS, WEIGHT, Tally
 from treec.learners.options import Options
 from treec.learners.splitting.chi_square import log_tails
 from treec.learners.splitting.gains import SQUARES, STANDARDISED

@@ -59,17 +59,18 @@ class Search:
 
     def offer_cuts(
         self, feature: int, tally: Tally, missing: Array | int = UNDECIDED, below: int = 0, allowed: Array = ANYWHERE
-    ) -> None:
+    ) -> Cuts:
         """Try each threshold. `missing` is the branch for missing values, in all segments or in each."""
-        last_left = self.find_cuts(feature, tally, allowed=allowed).last_left
-        better = np.flatnonzero(last_left >= 0)
+        cuts = self.find_cuts(feature, tally, allowed=allowed)
+        better = np.flatnonzero(cuts.last_left >= 0)
         if len(better):
-            last_left = last_left[better]
+            last_left = cuts.last_left[better]
             tests = np.zeros(len(better), TEST)
             tests["node"], tests["feature"], tests["arity"], tests["below"] = tally.nodes[better], feature, 2, below
             tests["low"], tests["high"] = tally.codes[last_left], tally.codes[last_left + 1]
             tests["missing"] = missing if isinstance(missing, int) else missing[better]
             self._record(Splits(tests, NO_SPLITS.listed))
+        return cuts
 
     def offer_order(self, feature: int, tally: Tally, keys: Array, max_entries: int = ANY_NUMBER) -> None:
         """Try each way to part categories with low keys from those with high keys."""

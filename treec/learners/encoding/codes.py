@@ -1,4 +1,4 @@
-"""Numbering a column's distinct numbers in ascending order."""
+"""The codes that stand for a column's values, and giving them to a column of numbers."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,9 @@ from numpy import uint64 as u64
 
 from treec.jit import kernel
 from treec.learners.arrays import Array
-from treec.learners.growing.tally import MISSING
 
+MISSING = 0
+"""The code of a missing value. Known values are numbered from 1, in ascending order."""
 SIGN = 1 << 63
 
 
