@@ -3,8 +3,8 @@
 Each side's query is planned and run on one thread, and stores its predictions in a table, in row order. Where a peer
 offers several shapes, its fastest counts. Wrong rows are those that differ from the fitted model's own `predict` by
 more than 1e-5. SQLite is told the column types; DuckDB and PostgreSQL are not. PostgreSQL's JIT, which slows both
-sides, is off. The peers take long to export an ensemble, so each is timed on a narrow table and on the wide one. The
-mean weighs the five kinds of model equally.
+sides, is off. The peers take long to export an ensemble, so the forest is timed on one table and each
+boosted model on two. The mean weighs the five kinds of model equally.
 """
 
 import sys
@@ -30,11 +30,15 @@ SMALL_TREE, LARGE_TREE, FOREST, LIGHTGBM, XGBOOST = KINDS
 TABLES = {
     SMALL_TREE: tuple(TASKS),
     LARGE_TREE: tuple(TASKS),
-    FOREST: ("diamonds", "cells"),
+    FOREST: ("diamonds",),
     LIGHTGBM: ("flights", "cells"),
     XGBOOST: ("diamonds", "cells"),
 }
-SETUP = {"duckdb": ["SET threads = 1"], "sqlite": [], "postgres": [f"ANALYZE {TABLE}", "SET jit = off"]}
+SETUP = {
+    "duckdb": ["SET threads = 1"],
+    "sqlite": [],
+    "postgres": [f"ANALYZE {TABLE}", "SET jit = off", "SET max_parallel_workers_per_gather = 0"],
+}
 ROWS = {"duckdb": 200_000, "sqlite": 30_000, "postgres": 30_000}
 HEADER = ["Model", "Table", "Rows", "Peer", "Peer, s", "treec, s", "Ratio", "Peer's wrong rows", "treec's wrong rows"]
 
