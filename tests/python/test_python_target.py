@@ -125,3 +125,9 @@ def test_by_name_only_the_tested_inputs_are_needed():
     assert predict_row({"b": 2, "other": "x"}) == 5
     with pytest.raises(ValueError, match="no 'b'"):
         predict_row({"a": 2})
+
+
+def test_a_number_names_a_category_by_its_value_whatever_its_type():
+    model = treec.parse('input k: text\nif k == "20": return 1\nelse: return 0')
+    for value in (20, 20.0, Decimal("20.00"), Decimal("2E+1")):
+        assert module_of(model)["predict"](value) == model.predict({"k": value})[0] == 1

@@ -14,10 +14,10 @@ from treec.engines.choice import choose_engines, engine_for_file
 from treec.engines.engine import Cells, CodeError, Engine
 from treec.files import PathLike, read_text
 from treec.ir import Answer, Model, OptionError, Row, UnsupportedError, answer, find_leaf
-from treec.ir.phrases import phrase_name, phrase_value
+from treec.ir.phrases import counted, phrase_name, phrase_value
 from treec.ir.validate import expect_models
 from treec.modelfile.fingerprint import fingerprint
-from treec.notices import progress
+from treec.notices import notice, progress
 from treec.passes.rules import explained
 
 if TYPE_CHECKING:
@@ -182,6 +182,8 @@ def _verify_table(model: Model, database: str, table: str, source: str | None, o
         return Tally(table, failure=str(error))
     if not tally.rows:
         raise UnsupportedError(f"nothing could be verified: the table {table} is empty")
+    if tally.mismatches and source is None:
+        notice("if a column has 32 bits or holds numbers as text, declare it, as in --column-type NAME=float32")
     return tally
 
 
@@ -210,7 +212,7 @@ def _constants_in(source: str) -> list[object]:
 def describe_tally(result: Tally) -> str:
     if result.skipped or result.failure:
         return f"skipped: {result.skipped}" if result.skipped else f"FAILED: {result.failure}"
-    text = f"{result.rows:,} rows, {result.mismatches:,} {'mismatch' if result.mismatches == 1 else 'mismatches'}"
+    text = f"{counted(result.rows, 'row')}, {counted(result.mismatches, 'mismatch', 'mismatches')}"
     if result.ties:
         text += f", {result.ties:,} tied within the tolerance"
     if first := result.first:

@@ -63,7 +63,7 @@ class Feature(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
             return None
         if self.kind == "category":
             if isinstance(raw, str | Real | Decimal):
-                return format_value(raw) or None
+                return f"{raw.normalize():f}" if isinstance(raw, Decimal) else format_value(raw) or None
         elif isinstance(raw, str):
             text = raw.strip().lower()
             if text in MISSING_NUMBER_TEXTS:

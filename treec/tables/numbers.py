@@ -163,6 +163,8 @@ def advice(cell: str, is_first_row: bool) -> str:
         return "; it can be read two ways, so give the decimal mark with --decimal"
     if _is_number(cell):
         return "; it does not fit the decimal mark, which --decimal sets"
+    if cell.strip().lower() in ("true", "false"):
+        return "; write 1 or 0, or tell treec.convert which columns are booleans by giving it data=frame"
     if is_amount(cell):
         return "; write it as a plain number, such as -1200.5"
     if re.search(r"\d", cell) and not cell.startswith("#"):  # A spreadsheet's `#DIV/0!` is no number at all.
