@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import isclose
 
-from treec.emit.program import answer_columns
 from treec.engines.engine import Cells
 from treec.ir import Answer, DataError, Feature, Model, Row
 from treec.ir.features import Kind
+from treec.ir.outputs import answer_columns
 
 ENSEMBLE_TOLERANCE = 1e-8
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
 
 from treec.emit.header import describe
-from treec.ir import Leaf, Model, OptionError, Tree, format_value, map_leaves
+from treec.ir import Leaf, Model, OptionError, Tree, map_leaves
+from treec.ir.outputs import REASON_COLUMNS, Column, answer_columns
 from treec.passes.arrange import arrange
 from treec.passes.flatten import flatten
 from treec.passes.graph import share
@@ -15,16 +15,6 @@ from treec.passes.simplify import simplify
 
 STYLES = ("nested", "rules")
 READABLE_NESTING = 12
-ColumnType = Literal["text", "number", "integer", "boolean"]
-LABEL_TYPES: dict[type, ColumnType] = {str: "text", float: "number", int: "integer", bool: "boolean"}
-
-
-class Column(NamedTuple):
-    name: str
-    type: ColumnType
-
-
-REASON_COLUMNS = (Column("rule", "integer"), Column("reason", "text"))
 
 
 @dataclass(frozen=True)
@@ -97,16 +87,3 @@ class Program:
     def shaped(self, simplified: Tree, max_nesting: int = READABLE_NESTING) -> Tree:
         root = simplified.root
         return simplified.with_root(flatten(root, self.merge) if self.style == "rules" else arrange(root, max_nesting))
-
-
-def answer_columns(model: Model) -> tuple[Column, tuple[Column, ...], tuple[Column, ...]]:
-    """The columns for a model's prediction, its probabilities and its raw scores."""
-    types = {type(label) for label in model.classes}
-    prediction = Column("prediction", LABEL_TYPES[types.pop()] if len(types) == 1 else "number")
-    names = [format_value(label) for label in model.classes]
-    raw = [f"raw_{name}" for name in names] if model.ensemble and model.ensemble.base[1:] else ["prediction"]
-    return (
-        prediction,
-        tuple(Column(f"p_{name}", "number") for name in names),
-        tuple(Column(name, "number") for name in raw),
-    )

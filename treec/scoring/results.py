@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from treec.emit.program import Column, answer_columns
 from treec.ir import Model, OptionError
+from treec.ir.outputs import Column, answer_columns
 from treec.scoring.answers import Answers
 from treec.scoring.reasons import explainer_for
 from treec.scoring.scorer import score

@@ -7,13 +7,14 @@ from dataclasses import replace
 from itertools import count
 
 from treec.emit.names import identifiers
-from treec.emit.program import Column, Program
+from treec.emit.program import Program
 from treec.emit.targets.sql.layout import BREAK, indent
 from treec.emit.targets.sql.options import QUERY_FORMS, Options, Storage
 from treec.emit.targets.sql.outputs import outputs
 from treec.emit.targets.sql.plan import HELPER, Plan
 from treec.emit.templates import fill
 from treec.ir import Feature, UnsupportedError
+from treec.ir.outputs import Column
 
 PARAMETER_TYPES = {"number": "number", "code": "number", "category": "text", "boolean": "boolean"}
 PARAMETER_STORAGE: dict[str, Storage] = {"number": "double", "text": "text", "boolean": "boolean"}
