@@ -29,6 +29,8 @@ _HOMES = {
     "show": "treec.view.api",
     "report": "treec.view.api",
 }
+# A star import leaves out the estimators, which need scikit-learn, and `compile`, which would hide the built-in.
+__all__ = [name for name in _HOMES if name not in ("TreeClassifier", "TreeRegressor", "compile")]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,7 @@
+import contextlib
 import json
 import math
+import sqlite3
 
 import pytest
 from hypothesis import given
@@ -118,3 +120,23 @@ def test_the_estimator_is_asked_about_the_users_own_frame():
     fitted = make_pipeline(StandardScaler(), xgboost.XGBRegressor(n_estimators=5)).fit(frame, frame.sum(axis=1))
     assert treec.verify(treec.convert(fitted, data=frame), frame, against=fitted, targets=["python"])
     assert not treec.verify(treec.convert(fitted), frame, against=fitted, targets=["python"])
+
+
+def test_data_is_read_with_the_options_that_predict_takes(tmp_path):
+    (data := tmp_path / "rows.csv").write_text("38;no\nunknown;yes\n")
+    model, options = treec.load(QUARANTINE), {"columns": ["temperature", "contact"], "na": "unknown"}
+    assert treec.verify(model, data, to="python", **options)
+    assert treec.diff(model, model, data, **options).equal
+    done = run_treec(
+        "verify", QUARANTINE, "--to", "python", "--data", data, "--columns", "temperature,contact", "--na", "unknown"
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_command_maps_features_to_a_tables_columns(tmp_path):
+    need_module("sqlalchemy")
+    with contextlib.closing(sqlite3.connect(tmp_path / "ward.db")) as database:
+        database.executescript("CREATE TABLE visits (celsius REAL, contact); INSERT INTO visits VALUES (37.3, 0)")
+    url = f"sqlite:///{tmp_path / 'ward.db'}"
+    done = run_treec("verify", QUARANTINE, "--database", url, "--table", "visits", "--column", "temperature=celsius")
+    assert (done.returncode, done.stdout) == (0, "visits  1 row, 0 mismatches\n"), done.stderr

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
@@ -17,10 +17,7 @@ from treec.ir import ALWAYS, Guard, Label, Leaf, Model, OptionError, Row, Tree, 
 from treec.ir.phrases import counted, phrase, phrase_value
 from treec.ir.validate import expect_models
 from treec.modelfile.fingerprint import fingerprint
-from treec.tables.options import DEFAULTS, ReadOptions
-
-if TYPE_CHECKING:
-    from treec.tables.categories import Unseen
+from treec.tables.options import reading
 
 SEARCH_EXAMPLES = 10
 
@@ -93,8 +90,7 @@ def diff(
     *,
     limit: int | None = None,
     budget: float = BUDGET_SECONDS,
-    read_options: ReadOptions = DEFAULTS,
-    unseen: "Unseen" = "stop",
+    **options: Any,
 ) -> Diff:
     """Compare the predictions on every possible row, and count the rows of `data` whose answer changes.
 
@@ -102,6 +98,7 @@ def diff(
     rows of `data` first. Ensembles are only searched.
     """
     expect_models(old, new)
+    read_options, unseen = reading(**options)
     if limit is not None and limit < 1:
         raise OptionError(f"the limit is a number of regions from 1, not {limit}")
     aligned = Alignment(old, new)

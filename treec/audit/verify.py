@@ -1,10 +1,10 @@
 """Verify: run emitted code in the real interpreter or database, and compare it with the model."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from treec.audit.comparison import Judge, Tally
 from treec.audit.probes import probe_rows
@@ -19,9 +19,7 @@ from treec.ir.validate import expect_models
 from treec.modelfile.fingerprint import fingerprint
 from treec.notices import notice, progress
 from treec.passes.rules import explained
-
-if TYPE_CHECKING:
-    from treec.tables.api import ReadOptions
+from treec.tables.options import NAMES, ReadOptions, reading
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,13 +58,13 @@ def verify(
     database: str | None = None,
     table: str | None = None,
     against: object = None,
-    read_options: "ReadOptions | None" = None,
     **options: Any,
 ) -> Verification:
     """Compare emitted code with the model, on rows made from the model and on `data`.
 
-    `targets` names the engines to run, such as `"python"` or `"duckdb"`; `options` are those of `compile`. `code` is
-    a file to run instead of fresh code. `database` is a SQLAlchemy URL to run on, where `table` gives the rows.
+    `targets` names the engines to run, such as `"python"` or `"duckdb"`; `options` are those of `compile` and
+    for reading `data`. `code` is a file to run instead of fresh code. `database` is a SQLAlchemy URL to run on, where
+    `table` gives the rows.
     `against` is the estimator that the model was converted from, whose own answers are compared too.
     """
     expect_models(model)
@@ -74,13 +72,17 @@ def verify(
         raise OptionError("table needs a database to find it in")
     if table is not None and data is not None:
         raise OptionError("give either data or a table, not both")
+    if "to" in options:
+        targets = options.pop("to")
+    # With a table, `columns` maps features to its columns; otherwise it names those of `data`.
+    for_data = {name: options.pop(name) for name in NAMES if table is None and options.get(name) is not None}
     source = None if code is None else read_text(code)
     stale = None if source is None else _staleness(model, source, code)
     if database is not None and table is not None:
         return Verification((_verify_table(model, database, table, source, options),), stale)
-    if options.get("columns") or options.get("column_types"):
+    if isinstance(for_data.get("columns"), Mapping) or options.get("column_types"):
         raise OptionError("column names and types are those of a table; give the database and the table too")
-    rows = [*probe_rows(model, _constants_in(source or "")), *_data_rows(model, data, read_options)]
+    rows = [*probe_rows(model, _constants_in(source or "")), *_data_rows(model, data, reading(**for_data)[0])]
     if code is not None and source is not None:
         stamp, engine = read_stamp(source), engine_for_file(code, source, database)
         trial = _Trial(model, [near for row in rows for near in engine.nearest(row)])
@@ -187,12 +189,12 @@ def _verify_table(model: Model, database: str, table: str, source: str | None, o
     return tally
 
 
-def _data_rows(model: Model, data: object, read_options: "ReadOptions | None") -> Sequence[Row]:
+def _data_rows(model: Model, data: object, read_options: ReadOptions) -> Sequence[Row]:
     if data is None:
         return ()
-    from treec.tables.api import ReadOptions, read_rows
+    from treec.tables.api import read_rows
 
-    return read_rows(data, model.inputs, read_options or ReadOptions())
+    return read_rows(data, model.inputs, read_options)
 
 
 def _staleness(model: Model, source: str, path: PathLike | None) -> str | None:

@@ -16,7 +16,9 @@ OPTIONS = (
     click.option("--encoding", metavar="NAME", help="The data's encoding, such as cp1252. Detected by default."),
     click.option("--delimiter", metavar="CHAR", help="What separates cells, such as ';' or tab. Detected by default."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The data's decimal mark. Detected by default."),
-    click.option("--columns", metavar="A,B,...", multiple=True, help="Name the columns of data with no header."),
+    click.option(
+        "--columns", "header", metavar="A,B,...", multiple=True, help="Name the columns of data with no header."
+    ),
     click.option("--na", metavar="TEXT,...", multiple=True, help="More spellings of a missing value."),
     click.option("--sheet", metavar="NAME", help="The worksheet of an xlsx file, by name or number."),
 )
@@ -38,7 +40,7 @@ def data_options(command: Callable[..., None]) -> Callable[..., None]:
         delimiter = arguments.pop("delimiter")
         read_options = ReadOptions(
             encoding=arguments.pop("encoding"),
-            columns=split_lists(arguments.pop("columns")),
+            columns=split_lists(arguments.pop("header")),
             na=split_lists(arguments.pop("na")),
             sheet=arguments.pop("sheet"),
             delimiter=DELIMITER_NAMES.get(delimiter, delimiter),

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -26,7 +27,7 @@ def command(old: str, new: str, as_json: bool, output: str | None, **options: An
     """
     from treec.audit.diff import diff
 
-    result = diff(load(old), load(new), **options)
+    result = diff(load(old), load(new), **asdict(options.pop("read_options")), **options)
     if as_json:
         write_json(output, result.as_json())
     else:

@@ -44,8 +44,10 @@ class LazyGroup(click.Group):
             _discard_output()
             ctx.exit(141)  # What a shell reports for a program that a closed pipe ended.
         except OSError as error:
+            if error.errno is None:  # Not the system's, so a bug.
+                raise
             _discard_output()
-            click.echo(f"treec: {error.filename or 'cannot write the result'}: {error.strerror or error}", err=True)
+            click.echo(f"treec: {error.filename or 'cannot write the result'}: {error.strerror}", err=True)
             ctx.exit(BAD_INPUT)
         except MemoryError:
             click.echo("treec: out of memory", err=True)
@@ -60,7 +62,7 @@ def _discard_output() -> None:
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="treec", prog_name="treec")
 def treec() -> None:
-    """Learn, import or write a decision tree, and compile it to exact Python, SQL or Bash.
+    """Learn, import or write a decision tree, and compile it to exact Python, SQL, Bash or awk.
 
     Exit status: 0 success, 1 a finding, 2 bad input, 3 undecided.
     """

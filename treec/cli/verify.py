@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -33,7 +34,8 @@ def command(ctx: click.Context, /, model_path: str, as_json: bool, output: str |
     """
     from treec.audit.verify import verify
 
-    found = verify(load(model_path), **options)
+    reading = {name: value for name, value in asdict(options.pop("read_options")).items() if value}
+    found = verify(load(model_path), **options | reading)
     if as_json:
         write_json(
             output, {"ok": found.ok, "mismatches": found.mismatches, "stale": found.stale, "results": found.results}

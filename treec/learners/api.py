@@ -19,8 +19,8 @@ from treec.learners.remote.levels import learn_remotely
 from treec.learners.results.assembly import assemble
 from treec.learners.results.working import Working, show_working
 from treec.model import Model
-from treec.scoring.api import reading
 from treec.tables.api import ReadOptions, is_path
+from treec.tables.options import reading
 
 
 def learn(data: Any, target: Any, **options: Any) -> Model:

@@ -1,18 +1,16 @@
 """What a model's `predict` methods do."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treec.ir import Model, OptionError, did_you_mean
+from treec.ir import Model, OptionError
 from treec.scoring.answers import Answers, as_predictions
 from treec.scoring.reasons import explainer_for
 from treec.scoring.scorer import read_inputs, score
 from treec.tables.batches import Batch
-from treec.tables.categories import Unseen
-from treec.tables.options import ReadOptions
+from treec.tables.options import reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,18 +60,6 @@ def require_classes(model: Model) -> None:
 def require_ensemble(model: Model) -> None:
     if model.ensemble is None:
         raise OptionError(f"{model.name!r} is a single tree, and only an ensemble has raw scores")
-
-
-def reading(unseen: Unseen = "stop", **options: Any) -> tuple[ReadOptions, Unseen]:
-    """The keyword arguments that say how to read a file."""
-    known = [field.name for field in fields(ReadOptions)]
-    for name in options.keys() - known:
-        raise OptionError(f"there is no option {name!r}{did_you_mean(name, [*known, 'unseen', 'threads'])}")
-    if unseen not in ("stop", "allow"):
-        raise OptionError(f"unseen must be 'stop' or 'allow', not {unseen!r}")
-    for name in options.keys() & {"na", "columns"}:
-        options[name] = (options[name],) if isinstance(options[name], str) else tuple(map(str, options[name]))
-    return ReadOptions(**options), unseen
 
 
 def _scored(model: Model, data: Any, threads: int | None = None, **options: Any) -> Iterator[tuple[Batch, Answers]]:

@@ -10,11 +10,9 @@ from treec.ir.phrases import counted
 from treec.ir.validate import expect_models
 from treec.notices import notice
 from treec.scoring import measures
-from treec.scoring.api import reading
 from treec.scoring.scorer import read_inputs, score
-from treec.tables.categories import Unseen
 from treec.tables.columns import Coded, Column
-from treec.tables.options import ReadOptions
+from treec.tables.options import ReadOptions, Unseen, reading
 from treec.tables.source import listing
 
 MAX_OTHER_LABELS = 50

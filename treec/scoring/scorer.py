@@ -11,7 +11,7 @@ import numpy as np
 from treec.ir import Feature, Leaf, Model, Row, Subtree, answer, find_leaf
 from treec.scoring.answers import Answers
 from treec.tables.api import Batch, ReadOptions, read_batches
-from treec.tables.categories import Unseen
+from treec.tables.options import Unseen
 
 if TYPE_CHECKING:
     from treec.scoring.compiled import CompiledModel, CompiledTrees

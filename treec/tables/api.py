@@ -12,11 +12,10 @@ import pyarrow as pa
 from treec.ir import DataError, Feature, Value
 from treec.notices import notice
 from treec.tables.batches import Batch, batches_of
-from treec.tables.categories import Unseen
 from treec.tables.formats import open_file
 from treec.tables.memory import is_pandas, memory_source, with_named_bins
 from treec.tables.numbers import NumberReader
-from treec.tables.options import DEFAULTS, ReadOptions
+from treec.tables.options import DEFAULTS, ReadOptions, Unseen
 from treec.tables.source import Cells, Chunk, Source, fold
 
 if TYPE_CHECKING:

@@ -9,9 +9,10 @@ import numpy as np
 
 from treec.ir import DataError, Feature, Value
 from treec.ir.features import WHOLE_WITH_ZEROS
-from treec.tables.categories import Unseen, Watch
+from treec.tables.categories import Watch
 from treec.tables.columns import Column, encode, read_column, read_distinct, values_in
 from treec.tables.numbers import EITHER_WAY, NumberReader, ReadNumbers, advice
+from treec.tables.options import Unseen
 from treec.tables.source import CellError, Cells, Chunk, Source, quoted
 
 

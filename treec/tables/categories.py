@@ -2,7 +2,6 @@
 
 from collections.abc import Set
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
@@ -10,10 +9,8 @@ from treec.ir import DataError, Feature, Value
 from treec.ir.phrases import counted
 from treec.notices import notice
 from treec.tables.columns import Coded, Column
+from treec.tables.options import Unseen
 from treec.tables.source import Chunk, Source, fold, listing, quoted
-
-Unseen = Literal["stop", "allow"]
-"""What to do with a near-twin: a category that differs from a known one only by letter case or Unicode form."""
 
 EXAMPLES = 3
 

@@ -1,8 +1,12 @@
 """What a user can say about a file, where it cannot be worked out or was worked out wrongly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any, Literal
 
-from treec.ir import OptionError
+from treec.ir import OptionError, did_you_mean
+
+Unseen = Literal["stop", "allow"]
+"""What to do with a near-twin: a category that differs from a known one only by letter case or Unicode form."""
 
 
 @dataclass(frozen=True)
@@ -31,3 +35,15 @@ class ReadOptions:
 
 
 DEFAULTS = ReadOptions()
+NAMES = tuple(field.name for field in fields(ReadOptions))
+
+
+def reading(unseen: Unseen = "stop", **options: Any) -> tuple[ReadOptions, Unseen]:
+    """The keyword arguments that say how to read a file."""
+    for name in options.keys() - set(NAMES):
+        raise OptionError(f"there is no option {name!r}{did_you_mean(name, [*NAMES, 'unseen', 'threads'])}")
+    if unseen not in ("stop", "allow"):
+        raise OptionError(f"unseen must be 'stop' or 'allow', not {unseen!r}")
+    for name in options.keys() & {"na", "columns"}:
+        options[name] = (options[name],) if isinstance(options[name], str) else tuple(map(str, options[name]))
+    return ReadOptions(**options), unseen

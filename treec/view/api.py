@@ -136,7 +136,7 @@ def _sample(model: Model, data: Any, target: str | None, options: dict[str, Any]
         for name in [*options, *["target"] * (target is not None)]:
             raise OptionError(f"there is no option {name!r} without data")
         return None
-    from treec.scoring.api import reading
+    from treec.tables.options import reading
     from treec.view.recount import read_sample
 
     return read_sample(model, data, target, *reading(**options))

@@ -16,8 +16,8 @@ from treec.passes.total import UNANSWERED, totalize
 from treec.scoring.metrics import target_feature
 from treec.scoring.scorer import LeafFinder, read_inputs
 from treec.tables.api import Batch, ReadOptions
-from treec.tables.categories import Unseen
 from treec.tables.columns import values_in
+from treec.tables.options import Unseen
 
 
 class Sample(NamedTuple):
