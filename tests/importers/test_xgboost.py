@@ -51,14 +51,36 @@ def test_a_classifier_takes_any_score_for_a_probability(objective):
     assert_agrees(xgb.XGBClassifier(**FEW, objective=objective).fit(table(), target("binary")))
 
 
-def test_a_slice_forgets_category_names(caplog):
+def test_a_slice_that_forgets_category_names_takes_codes(caplog):
     frame = table(["age", "zone"], categories=["zone"])
     booster = xgb.XGBRegressor(**FEW, enable_categorical=True).fit(frame, target("number")).get_booster()[:3]
     theirs = booster.predict(xgb.DMatrix(frame, enable_categorical=True))
     assert treec.convert(booster, data=frame).predict(frame) == pytest.approx(theirs)
     assert not caplog.text
-    assert treec.convert(booster).predict(frame.assign(zone=frame.zone.cat.codes)) == pytest.approx(theirs)
-    assert "no category names for 'zone'" in caplog.text
+    forgets = not json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]["cats"]["enc"]
+    given = frame.assign(zone=frame.zone.cat.codes) if forgets else frame
+    assert treec.convert(booster).predict(given) == pytest.approx(theirs)
+    assert ("no category names for 'zone'" in caplog.text) == forgets
+
+
+def test_darts_weights_are_found_in_either_layout_and_an_unknown_field_is_refused():
+    booster = xgb.XGBRegressor(**FEW, booster="dart", rate_drop=0.9).fit(table(), target("number")).get_booster()
+    document = json.loads(booster.save_raw("json"))
+    saved = document["learner"]["gradient_booster"]
+    forest = saved.get("gbtree", saved)["model"]
+    weights = saved.get("weight_drop") or forest.pop("weight_drop")
+    assert set(weights) != {1.0}
+
+    def read(layout):
+        return read_xgboost(json.dumps({**document, "learner": {**document["learner"], "gradient_booster": layout}}))
+
+    for layout in (
+        {"name": "dart", "gbtree": {"name": "gbtree", "model": forest}, "weight_drop": weights},
+        {"name": "gbtree", "model": {**forest, "weight_drop": weights}},
+    ):
+        assert [tree.weight for tree in read(layout).trees] == weights
+    with pytest.raises(treec.ModelError, match="unknown field `tree_scales`"):
+        read({"name": "gbtree", "model": {**forest, "tree_scales": weights}})
 
 
 def test_ranking_and_survival():
@@ -84,9 +106,11 @@ def test_category_codes():
 def test_categories_that_xgboost_garbles():
     frame = table(["records"]).replace({"no": "éa", "yes": "ñ"}).astype("category")
     fitted = xgb.XGBRegressor(**FEW, enable_categorical=True).fit(frame, target("number"))
-    with pytest.raises(treec.UnsupportedError, match="data=frame"):
-        treec.convert(fitted)
-    model = treec.convert(fitted, data=frame)
+    garbles = xgb.__version__.startswith(("3.1.", "3.2."))
+    if garbles:
+        with pytest.raises(treec.UnsupportedError, match="data=frame"):
+            treec.convert(fitted)
+    model = treec.convert(fitted, data=frame if garbles else None)
     assert [answer(model, {"records": text}).prediction for text in frame.records] == pytest.approx(
         fitted.predict(frame)
     )

@@ -75,7 +75,7 @@ class SavedXGBoost:
         self.trees, self.outputs = forest.trees, forest.tree_info
         if any(tree.tree_param.size_leaf_vector > 1 for tree in self.trees):
             raise UnsupportedError("trees with vector leaves (multi_strategy='multi_output_tree') are not supported")
-        self.weights = booster.weight_drop or [1.0] * len(self.trees)
+        self.weights = booster.weight_drop or forest.weight_drop or [1.0] * len(self.trees)
         if not len(self.trees) == len(self.outputs) == len(self.weights) == forest.gbtree_model_param.num_trees:
             raise ModelError("trees, tree_info, weight_drop and num_trees disagree on the number of trees")
         self.trees_per_round = max(shape.num_class, 1) * forest.gbtree_model_param.num_parallel_tree

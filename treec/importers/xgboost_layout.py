@@ -1,7 +1,7 @@
 """The parts of XGBoost's JSON that bear on a prediction, named as its `doc/model.schema` names them."""
 
 import json
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -14,11 +14,15 @@ Count = Annotated[int, Meta(ge=0)]
 Part = TypeVar("Part")
 
 
+class Whole(Struct, forbid_unknown_fields=True):
+    """A part that lists even the fields that change no prediction, so that a new one is refused and not ignored."""
+
+
 class TreeShape(Struct):
     size_leaf_vector: Count = 1
 
 
-class Tree(Struct):
+class Tree(Whole):
     left_children: list[int]
     right_children: list[int]
     split_indices: list[Count]
@@ -32,6 +36,12 @@ class Tree(Struct):
     categories_nodes: list[Count] = []
     categories_segments: list[Count] = []
     categories_sizes: list[Count] = []
+    id: Any = None
+    parents: Any = None
+    base_weights: Any = None
+    loss_changes: Any = None
+    leaf_child_counts: Any = None
+    leaf_weights: Any = None
 
 
 class CategoryNames(Struct):
@@ -49,14 +59,19 @@ class ForestShape(Struct):
     num_parallel_tree: Annotated[int, Meta(ge=1)] = 1
 
 
-class Forest(Struct):
+class Forest(Whole):
     trees: list[Tree] | None = None
     tree_info: list[Count] = []
     gbtree_model_param: ForestShape | None = None
     cats: Cats | None = None
+    weight_drop: list[float] | None = None
+    """Where dart's weights are since it became part of `gbtree`."""
+    iteration_indptr: Any = None
+    weights: Any = None
+    boosted_rounds: Any = None
 
 
-class Booster(Struct):
+class Booster(Whole):
     name: str
     model: Forest | None = None
     gbtree: "Booster | None" = None
@@ -106,4 +121,7 @@ def decode(text: str, shape: type[Part]) -> Part:
     except RecursionError:
         raise ModelError("the JSON nests too deeply") from None
     except (ValueError, OverflowError) as error:
-        raise ModelError(f"not a valid XGBoost model: {error}") from None
+        verdict = (
+            "this treec cannot read the XGBoost model" if "unknown field" in str(error) else "not a valid XGBoost model"
+        )
+        raise ModelError(f"{verdict}: {error}") from None
