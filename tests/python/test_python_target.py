@@ -64,7 +64,7 @@ def plain_ensemble(seed, trees, depth):
 
 
 @settings(max_examples=60)
-@given(seed=seeds, depth=st.integers(1, 8))
+@given(seed=seeds, depth=st.integers(1, 7))
 def test_the_bitmask_shape_is_exact(seed, depth):
     model = plain_ensemble(seed, 9, depth)
     rng = random.Random(seed)

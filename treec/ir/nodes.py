@@ -87,7 +87,10 @@ def bottom_up(root: Subtree) -> list[Subtree]:
             else:
                 entered.append(subtree)
                 stack.append(None)
-                stack += subtree.children
+                for branch in subtree.branches:  # `children` would build a list, and every pass runs this loop.
+                    stack.append(branch.child)
+                if subtree.otherwise is not None:
+                    stack.append(subtree.otherwise)
     return order
 
 

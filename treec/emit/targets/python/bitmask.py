@@ -13,8 +13,8 @@ from typing import NamedTuple
 from treec.emit.targets.python.spelling import literal
 from treec.ir import Booleans, Categories, Condition, Leaf, Node, Numbers, Tree, ValueSet, fold
 
-MAX_LEAVES = 256
-"""A leaf's place must fit in a byte."""
+MAX_LEAVES = 128
+"""With wider lanes, the product alone takes as long as if/else."""
 MAX_DEPTH = 60
 """Python 3.8 parses about 90 nested brackets."""
 MAX_MASK_BYTES = 50_000_000
