@@ -196,13 +196,18 @@ class EngineSuite:
         model = stump(feature, feature.values_of([True]))
         assert score(model, "boolean", [True, False, None]) == ["in", "out", "out"]
         assert score(model, "integer", [1, 0, None, 2]) == ["in", "out", "out", None]
-        assert score(model, "decimal", ["1.00", "0.00", None, "0.50"], column_types={"flag": "decimal"}) == [
-            "in",
-            "out",
-            "out",
-            None,
-        ]
         assert score(model, "text", ["Yes", " no", "", "maybe"]) == ["in", "out", "out", None]
+        assert score(model, "text", ["1.0", " 0.0 ", "yes.0", ".0", "10"]) == ["in", "out", None, None, None]
+
+    @pytest.mark.parametrize("column_types", [{}, {"flag": "decimal"}], ids=["undeclared", "declared"])
+    @pytest.mark.parametrize("shape", [lambda model: model, summed], ids=["tree", "ensemble"])
+    def test_a_boolean_in_a_decimal_column(self, score, shape, column_types):
+        feature = Feature("flag", "boolean")
+        for values in ([True], [False]):
+            model = shape(stump(feature, feature.values_of(values)))
+            expected = [predict_text(model, text) for text in ("true", "false", "")] + [None] * 4
+            decimals = ["1.00", "0.00", None, "0.50", "1.05", "10.00", "-1.00"]
+            assert score(model, "decimal", decimals, column_types=column_types) == expected
 
     def test_a_fraction_is_no_code(self, score):
         model = stump(Feature("zone", "code"), ~Categories.of([3, 4], missing=True))

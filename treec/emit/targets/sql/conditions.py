@@ -8,9 +8,9 @@ from typing import Any
 from treec.emit.targets.sql.dialect import Dialect
 from treec.emit.targets.sql.layout import grouped
 from treec.emit.targets.sql.numbers import integer_cut, single_cut
-from treec.emit.targets.sql.readings import Reading, text_list
+from treec.emit.targets.sql.readings import Reading, boolean_texts, text_list
 from treec.ir import Booleans, Bound, Numbers, ValueSet
-from treec.ir.features import FALSE_TEXTS, MISSING_NUMBER_TEXTS, TRUE_TEXTS
+from treec.ir.features import MISSING_NUMBER_TEXTS
 from treec.ir.spelling import Joined, Speller, Term
 
 EXACT_WHOLE = 2**53
@@ -101,7 +101,7 @@ class SqlSpeller(Speller):
     def _among(self, feature: str, values: Sequence[bool], negated: bool) -> str:
         reading = self.readings[feature]
         if reading.storage == "text":
-            texts = [text for value in values for text in (TRUE_TEXTS if value else FALSE_TEXTS)]
+            texts = boolean_texts(self.dialect, values)
             return f"{reading.value} {'NOT IN' if negated else 'IN'} {text_list(self.dialect, texts)}"
         literals = self.dialect.booleans if reading.storage == "boolean" else ("0", "1")
         return _membership(reading.value, [literals[value] for value in values], negated)

@@ -27,6 +27,13 @@ class Strays(NamedTuple):
     """Whether they are above every number, rather than failing every comparison."""
 
 
+class Padding(NamedTuple):
+    """How to cut the text of a decimal, where the engine writes 1 as `1.00`."""
+
+    before_point: str = "split_part({0}, '.', 1)"
+    without_zeros: str = "rtrim({0}, '0')"
+
+
 class Limit(NamedTuple):
     size: int
     unit: str = "bytes"
@@ -84,6 +91,7 @@ class Dialect:
     """What `exact_text` appends, so that trailing spaces count."""
     numeral: str | None = None
     """Like `as_text`, but gives `2` for the number 2.00, and empty text for NaN."""
+    padding: Padding | None = None
 
     greatest: str = "GREATEST"
     least: str = "LEAST"

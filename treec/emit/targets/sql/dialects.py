@@ -1,6 +1,6 @@
 """Each dialect, as its differences from standard SQL. `docs/dialects.md` explains the traps behind them."""
 
-from treec.emit.targets.sql.dialect import Dialect, Limit, Strays, exponent_double
+from treec.emit.targets.sql.dialect import Dialect, Limit, Padding, Strays, exponent_double
 from treec.emit.targets.sql.numbers import sqlite_double
 from treec.ir import OptionError, did_you_mean, format_value
 from treec.ir.features import NUMBER_PATTERN
@@ -77,6 +77,7 @@ DUCKDB = Dialect(
     exact_text="{0} COLLATE C",
     numeral="if(typeof({0}) ~ 'DOUBLE|FLOAT|DECIMAL.*', "
     rf"regexp_replace({{0}}::VARCHAR, '{IDLE_DIGITS}', '\1'), {{0}}::VARCHAR)",
+    padding=Padding(),
     lookup="[{items}][{index}]",
     hide="EXCLUDE",
     column_per_tree=True,
@@ -106,6 +107,7 @@ POSTGRES = Dialect(
     as_text="{0}::text",
     exact_text='{0} COLLATE "C"',
     numeral=_postgres_numeral("pg_typeof({0}) IN ('numeric', 'real', 'float8')"),
+    padding=Padding(before_point="""split_part({0} COLLATE "C", '.', 1)"""),
     lookup="(ARRAY[{items}])[{index}]",
     lateral="CROSS JOIN LATERAL",
     fence="OFFSET 0",
@@ -136,6 +138,7 @@ MYSQL = Dialect(
     as_text="CONVERT(COALESCE({0}) USING utf8mb4)",
     numeral="IF(CHARSET({0}) = 'binary' AND {0} LIKE '%.%0', CONVERT({0} + 0e0 USING utf8mb4), "
     "CONVERT(COALESCE({0}) USING utf8mb4))",
+    padding=Padding("SUBSTRING_INDEX({0}, '.', 1)", "TRIM(TRAILING '0' FROM {0})"),
     # The two share no collation that heeds trailing spaces.
     exact_text="CAST({0} AS BINARY)",
     fence="LIMIT 18446744073709551615",
@@ -166,6 +169,7 @@ SPARK = Dialect(
     as_text="string({0})",
     exact_text="{0} COLLATE UTF8_BINARY",
     numeral=f"if(typeof({{0}}) LIKE 'string%', string({{0}}), regexp_replace(string({{0}}), '{IDLE_DIGITS}', '$1'))",
+    padding=Padding(without_zeros="trim(TRAILING '0' FROM {0})"),
     lookup="element_at(array({items}), {index})",
     hide="EXCEPT",
     function="CREATE OR REPLACE FUNCTION {name}({parameters}) RETURNS {type}\nRETURN{body};",
@@ -271,6 +275,7 @@ SNOWFLAKE = Dialect(
     parse="TRY_TO_DOUBLE({0})",
     as_text="{0}::VARCHAR",
     exact_text="COLLATE({0}, '')",
+    padding=Padding(),
     hide="EXCLUDE",
     function="CREATE OR REPLACE FUNCTION {name}({parameters}) RETURNS {type} AS $${body}\n$$;",
     max_parameters=500,

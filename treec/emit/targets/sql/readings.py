@@ -54,6 +54,12 @@ def text_list(dialect: Dialect, texts: Iterable[str]) -> str:
     return f"({', '.join(map(dialect.text, texts))})"
 
 
+def boolean_texts(dialect: Dialect, values: Iterable[bool]) -> list[str]:
+    """The spellings of some booleans, as they are once a column is read."""
+    texts = [text for value in values for text in (TRUE_TEXTS if value else FALSE_TEXTS)]
+    return [text for text in texts if not (dialect.padding and "." in text)]
+
+
 def _folded(dialect: Dialect, column: str) -> str:
     return f"lower(trim({dialect.as_text.format(column)}))"
 
@@ -86,9 +92,13 @@ def _boolean(dialect: Dialect, column: str, storage: Storage | None) -> Reading:
     if storage == "boolean":
         return Reading(column, storage=storage)
     if storage in (None, "text"):
-        known = text_list(dialect, (*TRUE_TEXTS, *FALSE_TEXTS, *MISSING_NUMBER_TEXTS))
-        folded = _folded(dialect, column)
-        return Reading(folded, wrong=f"{folded} NOT IN {known}", storage="text", column=column)
+        known = text_list(dialect, (*boolean_texts(dialect, [True, False]), *MISSING_NUMBER_TEXTS))
+        value = _folded(dialect, column)
+        wrong = f"{value} NOT IN {known}"
+        if dialect.padding:
+            wrong += f" AND {dialect.padding.without_zeros.format(value)} NOT IN {text_list(dialect, ('1.', '0.'))}"
+            value = dialect.padding.before_point.format(value)
+        return Reading(value, wrong=wrong, storage="text", column=column)
     wrong = f"{column} NOT IN (0, 1)"
     if dialect.strays and storage != "integer":
         wrong += f" AND {dialect.strays.excluded.format(column)}"
