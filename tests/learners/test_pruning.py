@@ -124,12 +124,32 @@ def test_out_of_bag_score_is_near_the_score_on_new_rows():
     assert treec.evaluate(forest, new).rmse < treec.evaluate(treec.learn(AMOUNTS, "amount"), new).rmse
 
 
-def test_a_model_too_large_for_a_file_is_not_written(monkeypatch, tmp_path):
-    monkeypatch.setattr("treec.learners.results.assembly.MAX_NODES", 20)
-    arguments = [EXAMPLES / "iris.csv", "--target", "species", "--algorithm", "forest", "-o", tmp_path / "m.json"]
-    with pytest.raises(treec.UnsupportedError, match="holds at most 20; raise min_leaf"):
-        learn_command(list(map(str, arguments)), standalone_mode=False)
-    assert not list(tmp_path.iterdir())
+@pytest.fixture
+def learn_forest_under_a_megabyte(monkeypatch, tmp_path):
+    monkeypatch.setattr("treec.learners.fitting.file_size.MAX_FILE_BYTES", 1_000_000)
+
+    def learn(table, target, *options):
+        table.to_csv(tmp_path / "rows.csv", index=False)
+        arguments = [tmp_path / "rows.csv", "--target", target, "--algorithm", "forest", "-o", tmp_path / "m.json"]
+        learn_command([*map(str, arguments), *options], standalone_mode=False)
+        return treec.load(tmp_path / "m.json")
+
+    return learn
+
+
+@pytest.mark.parametrize(("table", "target"), [(AMOUNTS, "amount"), (CLASSES, "three")], ids=["numbers", "classes"])
+def test_a_forest_is_sized_to_fit_its_file(learn_forest_under_a_megabyte, tmp_path, caplog, table, target):
+    min_leaf = learn_forest_under_a_megabyte(table, target).training.options["min_leaf"]
+    assert f"using min_leaf={min_leaf}, as 100 full trees" in caplog.text
+    assert 300_000 < (tmp_path / "m.json").stat().st_size < 1_000_000
+    assert learn_forest_under_a_megabyte(table, target, "--trees", "3").training.options["min_leaf"] == 1
+    assert treec.learn(table, target, algorithm="forest").training.options["min_leaf"] == 1
+
+
+def test_a_forest_too_large_for_a_file_at_the_given_size_is_not_written(learn_forest_under_a_megabyte, tmp_path):
+    with pytest.raises(treec.UnsupportedError, match="holds at most 6,666 of them; raise min_leaf"):
+        learn_forest_under_a_megabyte(AMOUNTS, "amount", "--min-leaf", "1")
+    assert not (tmp_path / "m.json").exists()
 
 
 def test_what_cannot_be_pruned():

@@ -11,6 +11,7 @@ from treec.ir import OptionError
 from treec.learners.arrays import Array
 from treec.learners.encoding.dataset import Dataset
 from treec.learners.fitting.batches import Fit, grow_trees, in_batches, run_batches
+from treec.learners.fitting.file_size import min_leaf_that_fits
 from treec.learners.fitting.scores import named_scores
 from treec.learners.grove import Grove
 from treec.learners.growing.rows import Rows
@@ -38,6 +39,18 @@ def fit_forest(data: Dataset, options: Options) -> Fit:
     left_out = votes > 0
     scores = named_scores("oob", data.target[left_out], (sums[:, left_out] / votes[left_out]).T, bool(data.classes))
     return Fit([(grove, root) for grove, _, _ in batches for root in range(grove.roots)], (), scores)
+
+
+def sized_for_a_file(data: Dataset, options: Options) -> Options:
+    """With leaves large enough that the forest can be saved, unless the user chose their size."""
+    if not options.for_a_file or "min_leaf" in options.given:
+        return options
+
+    def nodes_with(min_leaf: int) -> int:
+        [(grove, _)] = fit_forest(data, replace(options, trees=1, min_leaf=min_leaf)).trees
+        return len(grove.forks)
+
+    return replace(options, min_leaf=min_leaf_that_fits(len(data), len(data.classes), options.trees, nodes_with))
 
 
 def _order_by_content(data: Dataset) -> Array:

@@ -12,7 +12,7 @@ from treec.learners.arrays import Array
 from treec.learners.encoding.dataset import Dataset
 from treec.learners.fitting.batches import Fit, grow_one, in_batches
 from treec.learners.fitting.by_complexity import fit_by_complexity
-from treec.learners.fitting.forest import fit_forest
+from treec.learners.fitting.forest import fit_forest, sized_for_a_file
 from treec.learners.fitting.scores import cross_validated_scores, named_scores
 from treec.learners.grove import Grove
 from treec.learners.growing.level import Summary
@@ -65,6 +65,8 @@ def fit_and_score(data: Dataset, options: Options, validation: Dataset | None) -
     if options.holdout:
         data, test = split_off(data, "holdout", options.holdout, options.seed)
     options = _search(data, options, validation)
+    if options.algorithm == "forest":
+        options = sized_for_a_file(data, options)
     fitted = fit(data, options, validation)
     if data.folds is not None and options.prune not in BY_COMPLEXITY:
         predictions = _out_of_fold(data, options, validation)

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-from treec.ir import Ensemble, Label, Training, Tree, UnsupportedError
-from treec.ir.limits import MAX_NODES
+from treec.ir import Ensemble, Label, Training, Tree
 from treec.learners.encoding.columns import Column
 from treec.learners.fitting.batches import Fit
+from treec.learners.fitting.file_size import check_size
 from treec.learners.options import Options, recorded
 from treec.learners.results.nodes import Vocabulary, build_tree
 from treec.model import Model
-from treec.notices import notice
 
 
 def assemble(
@@ -25,7 +24,7 @@ def assemble(
 ) -> Model:
     """The trees stay in arrays until their nodes are needed."""
     if options.prune == "none":
-        _check_size(sum(len(grove.forks) for grove, root in fitted.trees if root == 0), options)
+        check_size(sum(len(grove.forks) for grove, root in fitted.trees if root == 0), len(classes), options)
     vocabularies = [Vocabulary.of(column) for column in columns]
     is_forest, has_p_values = options.algorithm == "forest", options.algorithm in ("ctree", "chaid")
     output = None if is_forest and classes else 0
@@ -42,11 +41,3 @@ def assemble(
         target=target,
         training=Training(options.algorithm, rows, recorded(options), fitted.cp_table, fitted.scores),
     )
-
-
-def _check_size(nodes: int, options: Options) -> None:
-    if nodes > MAX_NODES:
-        message = f"the model has {nodes:,} nodes, and a model file holds at most {MAX_NODES:,}; raise min_leaf"
-        if options.for_a_file:
-            raise UnsupportedError(message)
-        notice(f"{message} if it is to be saved")
