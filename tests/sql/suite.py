@@ -2,7 +2,9 @@
 
 import random
 from contextlib import closing
+from functools import reduce
 from math import inf, nan
+from operator import or_
 
 import pytest
 
@@ -66,6 +68,7 @@ class EngineSuite:
     seeds = range(24)
     forms = FORMS
     decimal = "DECIMAL(10, 2)"
+    long_decimal = "DECIMAL(38, 18)"
     has_nan = True
 
     @pytest.fixture
@@ -227,6 +230,17 @@ class EngineSuite:
     def test_a_listed_number_in_a_decimal_column(self, score):
         model = stump(Feature("x", "number"), Numbers.of([37.3, 9.0]))
         assert score(model, "decimal", ["37.30", "9.00", "37.00", "9.01"]) == ["in", "in", "out", "out"]
+
+    @pytest.mark.parametrize("column_types", [{}, {"x": "decimal"}], ids=["undeclared", "declared"])
+    @pytest.mark.parametrize("shape", [lambda model: model, summed], ids=["tree", "ensemble"])
+    def test_a_long_decimal_on_a_threshold(self, score, shape, column_types):
+        self.decimal = self.long_decimal
+        rng = random.Random(0)
+        numbers = sorted(rng.randrange(300_000) / 100 for _ in range(40))
+        bands = (Numbers.at_least(low) & Numbers.at_most(high) for low, high in zip(*[iter(numbers)] * 2, strict=True))
+        model = shape(stump(Feature("x", "number"), reduce(or_, bands)))
+        texts = [*map(str, numbers), "-1"]
+        assert score(model, "decimal", texts, column_types=column_types) == [predict_text(model, t) for t in texts]
 
     def test_integers_past_2_to_the_53_are_rounded_as_the_model_rounds_them(self, score):
         model = stump(Feature("big", "number"), Numbers.at_most(2.0**53))

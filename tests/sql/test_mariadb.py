@@ -2,8 +2,9 @@ import pytest
 
 import treec
 from tests.sql.servers import find_program, mariadb
-from tests.sql.suite import ServerSuite
+from tests.sql.suite import ServerSuite, stump
 from tests.support import EXAMPLES, need_module, unavailable
+from treec.ir import Feature
 
 need_module("pymysql")
 if not find_program("mariadbd"):
@@ -33,3 +34,22 @@ class TestMariadb(ServerSuite):
 
         assert predictions() == [None, None, None]
         assert predictions(column_types={"temperature": "enum"}) == ["quarantine", "quarantine", "go home"]
+
+    @pytest.mark.parametrize(
+        ("kind", "column", "values", "expected"),
+        [
+            ("boolean", "ENUM('no', 'yes')", "('no'), ('yes'), (NULL)", ["out", "in", "out"]),
+            ("boolean", "BIT(1)", "(0), (1)", ["out", "in"]),
+            ("boolean", "BOOLEAN", "(0), (1), (2), (-1)", ["out", "in", None, None]),
+            ("boolean", "DECIMAL(3, 2)", "(0), (1), (0.6)", ["out", "in", None]),
+            ("code", "ENUM('5', '1')", "('5'), ('1')", ["out", "in"]),
+            ("code", "DECIMAL(3, 2)", "(5), (1), (1.2)", ["out", "in", None]),
+        ],
+    )
+    def test_a_function_gets_the_value_that_the_column_shows(self, session, kind, column, values, expected):
+        feature = Feature("x", kind)
+        session.execute(f"CREATE TABLE t (x {column})")
+        session.execute(f"INSERT INTO t VALUES {values}")
+        model = stump(feature, feature.values_of([feature.read(1)]))
+        session.execute(treec.compile(model, "sql", dialect="mysql", form="function", name="f"))
+        assert [cells["given"] for cells in session.execute("SELECT f(x) AS given FROM t")] == expected

@@ -76,6 +76,8 @@ class Dialect:
     """A number as a double or NULL, where it pays to make that once for each column of an ensemble."""
     flag: str | None = None
     """Reads a boolean or a number as a number, where a boolean cannot be compared with one."""
+    exact_number: str | None = None
+    """An undeclared or decimal column as a double, where the engine's own conversion can give another number."""
     listed_number: str = "{0}"
     """Before `=` and `IN`, keeps a number that is held as text from being rounded or compared as text."""
     parse: str
@@ -114,6 +116,8 @@ class Dialect:
     function: str | None = None
     parameter: str = "{name} {type}"
     parameter_prefix: str = ""
+    text_argument: str | None = None
+    """Reads a boolean or a code that is taken as text, where the engine would silently convert it to another value."""
     max_parameters: int = 10_000
     batch_end: str = ""
     """The line between two statements that must be sent apart."""

@@ -143,6 +143,8 @@ MYSQL = Dialect(
     exact_text="CAST({0} AS BINARY)",
     fence="LIMIT 18446744073709551615",
     function="CREATE FUNCTION {name}({parameters}) RETURNS {type} DETERMINISTIC NO SQL\nRETURN{body};",
+    # As a number, an ENUM is its position. As text, a BIT is a byte.
+    text_argument="IF(HEX({0}) IN ('00', '01'), ORD({0}), {0})",
     generated="{name} {type} GENERATED ALWAYS AS ({body}) VIRTUAL",
     in_generated={"text_literal": _mysql_hex},
     limits=(Limit(16_000_000),),
@@ -192,10 +194,12 @@ CLICKHOUSE = Dialect(
     text_escapes=BACKSLASHES,
     infinity="inf",
     types=_types("Nullable(Float64)", "Nullable(String)", "Nullable(Int64)", "Nullable(Bool)"),
-    # isNaN refuses decimals.
-    strays=Strays("{0} <> {0}", "{0} = {0}", greatest=False),
-    listed_number="{0} + 0e0",
-    parse="toFloat64OrNull(trim({0}))",
+    strays=Strays("isNaN({0})", "NOT isNaN({0})", greatest=False),
+    without_strays="if(isNaN({0}), NULL, {0})",
+    # A long decimal converts to a neighbouring double, and an enum to its position.
+    exact_number="if(toTypeName({0}) LIKE '%Decimal%', toFloat64(toString({0})), {0} + 0e0)",
+    unexpected_text="toTypeName({0}) LIKE '%Enum%'",
+    parse="toFloat64OrNull(trim(toString({0})))",
     as_text="toString({0})",
     numeral="if({0} <> {0}, '', toString({0}))",
     lookup="[{items}][{index}]",

@@ -63,8 +63,13 @@ def hide_from_jinja(text: str) -> str:
 def parameter_type(feature: Feature, options: Options) -> str:
     declared = options.column_types.get(feature.name)
     if declared is None:
-        return PARAMETER_TYPES[feature.kind]
+        return "text" if _is_taken_as_text(feature, options) else PARAMETER_TYPES[feature.kind]
     return declared if declared in ("text", "boolean", "integer") else "number"
+
+
+def _is_taken_as_text(feature: Feature, options: Options) -> bool:
+    is_declared = feature.name in options.column_types
+    return options.sql.text_argument is not None and feature.kind in ("boolean", "code") and not is_declared
 
 
 def _function_name(options: Options, column: Column) -> list[str]:
@@ -108,6 +113,9 @@ def _functions(program: Program, options: Options, columns: Sequence[Column]) ->
     parameters = ", ".join(
         dialect.parameter.format(name=names[name], type=dialect.types[types[name]]) for name in names
     )
+    for feature in inputs:
+        if dialect.text_argument and _is_taken_as_text(feature, options):
+            names[feature.name] = dialect.text_argument.format(names[feature.name])
     assert dialect.function
     statements = [
         dialect.function.format(

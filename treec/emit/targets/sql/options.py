@@ -27,10 +27,12 @@ TYPE_NAMES: dict[Storage, str] = {
     "double": "double|double precision|float8|float64|number|real|float",
     "single": "float32|float4|single",
     "integer": "integer|int|bigint|smallint|tinyint|mediumint|hugeint|long|short|byte"
-    "|int2|int4|int8|int16|int32|int64|uint8|uint16|uint32|uint64|utinyint|usmallint|uinteger|ubigint",
-    "decimal": "decimal|numeric|bignumeric",
+    "|int2|int4|int8|int16|int32|int64|uint8|uint16|uint32|uint64|utinyint|usmallint|uinteger|ubigint"
+    "|serial|smallserial|bigserial",
+    "decimal": "decimal|numeric|bignumeric|decimal32|decimal64|decimal128|decimal256",
     "boolean": "boolean|bool|bit",
-    "text": "text|varchar|nvarchar|char|nchar|string|character|character varying|enum",
+    "text": "text|varchar|nvarchar|char|nchar|string|character|character varying|bpchar|citext|varbinary"
+    "|fixedstring|tinytext|mediumtext|longtext|enum|enum8|enum16",
 }
 SINGLE_BITS = 24
 """The largest precision of `float(n)` that is stored in 32 bits."""
@@ -118,10 +120,12 @@ def check_types(
 
 
 def _storage(dialect: Dialect, type_name: str) -> Storage:
-    written = re.sub(r"^nullable\((.*)\)$", r"\1", type_name.strip().lower())
+    written = type_name.strip().lower()
+    while wrapped := re.fullmatch(r"(?:nullable|lowcardinality)\((.*)\)", written):
+        written = wrapped[1]
     if (bits := re.fullmatch(r"float\s*\((\d+)\)", written)) and dialect.singles:
         return "single" if int(bits[1]) <= SINGLE_BITS else "double"
-    name = re.sub(r"\s*\(.*\)| unsigned$", "", written)
+    name = re.sub(r"\s*\(.*\)| unsigned\b| zerofill$", "", written)
     known = {each: storage for storage, names in TYPE_NAMES.items() for each in names.split("|")}
     if name not in known:
         raise OptionError(

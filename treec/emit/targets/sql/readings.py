@@ -73,9 +73,11 @@ def _number(dialect: Dialect, column: str, storage: Storage | None, tested: Coll
         return Reading(parsed, dialect.strays, f"{parsed} IS NULL AND {not_missing}", "double")
     if storage == "boolean":
         return Reading(f"CAST({column} AS INTEGER)" if dialect.flag else column, storage="integer")
+    wrong = dialect.unexpected_text.format(column) if dialect.unexpected_text and storage is None else None
+    if dialect.exact_number and storage in (None, "decimal"):
+        return Reading(dialect.exact_number.format(column), dialect.strays, wrong, "double", column=column)
     if storage is not None:
         return Reading(column, None if storage == "integer" else dialect.strays, storage=storage)
-    wrong = dialect.unexpected_text and dialect.unexpected_text.format(column)
     if dialect.flag and all(map(_suits_booleans, tested)):
         return Reading(dialect.flag.format(column), dialect.strays, wrong, "double")
     return Reading(column, dialect.strays, wrong)
@@ -99,10 +101,11 @@ def _boolean(dialect: Dialect, column: str, storage: Storage | None) -> Reading:
             wrong += f" AND {dialect.padding.without_zeros.format(value)} NOT IN {text_list(dialect, ('1.', '0.'))}"
             value = dialect.padding.before_point.format(value)
         return Reading(value, wrong=wrong, storage="text", column=column)
-    wrong = f"{column} NOT IN (0, 1)"
-    if dialect.strays and storage != "integer":
-        wrong += f" AND {dialect.strays.excluded.format(column)}"
-    return Reading(column, wrong=wrong, storage="integer")
+    number = _number(dialect, column, storage, ())
+    wrong = f"{number.value} NOT IN (0, 1)"
+    if number.strays:
+        wrong += f" AND {number.strays.excluded.format(number.value)}"
+    return Reading(number.value, wrong=wrong, storage="integer")
 
 
 def _category(dialect: Dialect, column: str, storage: Storage | None, tested: Collection[ValueSet]) -> Reading:
