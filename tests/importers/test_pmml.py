@@ -115,6 +115,8 @@ DERIVED = [
     (apply("min", X, 4), [-2, 3, 4, 4]),
     (apply("if", apply("isMissing", X), 8, X), [-2, 3, 6, 8]),
     (apply("if", apply("not", apply("greaterThan", X, 0)), 8), [8, None, None, None]),
+    (apply("if", apply("and", apply("isNotMissing", X), apply("notEqual", X, 3)), X), [-2, None, 6, None]),
+    (apply("or", apply("lessThan", X, 0), apply("greaterThan", X, 4), apply("equal", X, 9)), [1, 0, 1, None]),
     ('<NormDiscrete field="x" value="3" mapMissingTo="5"/>', [0, 1, 0, 5]),
     (f'<NormContinuous field="x">{POINTS}</NormContinuous>', [-1, 5, 17, None]),
     (f'<NormContinuous field="x" outliers="asExtremeValues">{POINTS}</NormContinuous>', [0, 5, 9, None]),
@@ -129,6 +131,12 @@ def test_derived_fields(expression, values):
         test = simple("d", "isMissing") if value is None else simple("d", "equal", value)
         expected = [1 if other == value else 2 for other in values]
         assert predictions(with_derived(expression, test), -2.0, 3.0, 6.0, None) == expected
+
+
+def test_integers_that_doubles_would_confuse_are_refused():
+    field = '<DataField name="x" optype="categorical" dataType="integer"/>'
+    with pytest.raises(treec.UnsupportedError, match="too long for a double"):
+        read(document(stump(simple("x", "equal", 2**53 + 1)), x=field))
 
 
 def test_targets_limit_rescale_round_and_default():

@@ -33,7 +33,7 @@ def convert(
         feature_names = data.columns if feature_names is None else feature_names
     inputs = source.inputs(None if feature_names is None else [*map(str, feature_names)])
     if data is not None:
-        _note_types(inputs, data.dtypes)
+        _note_types(inputs, data)
     model = assemble(inputs, source.predictor(inputs), target)
     if source.library == "xgboost":
         _mention_what_xgboost_needs(inputs, source.column_names is not None)
@@ -65,12 +65,15 @@ def _mention_what_xgboost_needs(inputs: Sequence[Input], has_names: bool) -> Non
         notice("scaling in 64 bits; if the pipeline was fitted on float32, use treec.convert(fitted, data=frame)")
 
 
-def _note_types(inputs: Sequence[Input], dtypes: Any) -> None:
-    if len(dtypes) != len(inputs):
-        raise OptionError(f"the estimator takes {len(inputs)} features, but data has {len(dtypes)} columns")
-    for raw, dtype in zip(inputs, dtypes, strict=True):
-        raw.dtype = dtype
-        if dtype.name == "category":
-            raw.pandas_categories = dtype.categories.tolist()
-        elif dtype.kind == "b":
+def _note_types(inputs: Sequence[Input], data: Any) -> None:
+    from pandas.api.types import infer_dtype
+
+    if data.shape[1] != len(inputs):
+        raise OptionError(f"the estimator takes {len(inputs)} features, but data has {data.shape[1]} columns")
+    for raw, (_, column) in zip(inputs, data.items(), strict=True):
+        raw.dtype = column.dtype
+        if raw.dtype.name == "category":
+            raw.pandas_categories = raw.dtype.categories.tolist()
+        # Booleans with gaps are objects to pandas.
+        if infer_dtype(raw.pandas_categories or column) == "boolean":
             raw.kind = "boolean"

@@ -5,7 +5,8 @@ from functools import cached_property
 from math import nan
 from typing import Any
 
-from treec.ir import Booleans, Categories, Feature, Kind, Numbers, UnsupportedError, ValueSet
+from treec.ir import Booleans, Categories, Feature, Kind, Numbers, UnsupportedError, ValueSet, format_value
+from treec.ir.features import EXACT_WHOLE
 
 MAX_INPUTS = 500_000
 
@@ -33,15 +34,24 @@ class Input:
         self.levels.update(dict.fromkeys(levels))
 
     @cached_property
+    def has_long_codes(self) -> bool:
+        """Whether the categories are integers that doubles would confuse. The model takes them as text."""
+        return any(type(level) is int and abs(level) >= EXACT_WHOLE for level in self.levels)
+
+    @cached_property
     def feature(self) -> Feature:
         kind = self.kind or self._infer_kind()
         if kind == "category":
-            return Feature(self.name, kind, tuple(level for level in self.levels if level))
+            return Feature(self.name, kind, tuple(filter(None, map(format_value, self.levels))))
         return Feature(self.name, kind, tuple(map(int, self.levels)) if kind == "code" else ())
 
     def _infer_kind(self) -> Kind:
         types = set(map(type, self.levels))
         if types == {str} and not self.read_as_number:
+            return "category"
+        if types == {int} and self.has_long_codes:
+            if self.read_as_number:
+                raise UnsupportedError(f"{self.name!r} has codes of 16 digits or more, and is also read as a number")
             return "category"
         if types == {bool}:
             return "boolean"
@@ -61,7 +71,7 @@ class Input:
             return Booleans(values.missing, False in values, True in values)
         if not isinstance(values, Categories):  # Only where all unlisted codes are treated alike.
             others = max(self.levels, default=0) + 1 in values
-            return Categories(values.missing, frozenset(c for c in self.levels if (c in values) != others), others)
+            values = Categories(values.missing, frozenset(c for c in self.levels if (c in values) != others), others)
         if kind == "code":
             codes = frozenset(int(code) for code in values.listed if not isinstance(code, str) and code % 1 == 0)
             return Categories(values.missing, codes, values.inverted)
@@ -70,7 +80,8 @@ class Input:
                 f"{self.name!r} has empty text as a category, and treec reads empty text as missing; "
                 "give that category a name, or make it missing, and fit again"
             )
-        texts = frozenset(text for text in values.listed if isinstance(text, str) and text)
+        listed = map(format_value, values.listed) if self.has_long_codes else values.listed
+        texts = frozenset(text for text in listed if isinstance(text, str) and text)
         return Categories(values.missing, texts, values.inverted)
 
 

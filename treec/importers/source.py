@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from itertools import count
 from math import inf, nan, nextafter
 from typing import Any
 
@@ -27,7 +28,10 @@ def source_answers(fitted: Any, model: Model, rows: Sequence[Mapping[str, Value]
     """What `fitted` itself predicts for each row, or `None` where it raises an error."""
     source = _Source(fitted, model)
     usual = source.usual_row
-    table = [tuple(row.get(f.name, cell) for f, cell in zip(model.features, usual, strict=True)) for row in rows]
+    table = [
+        tuple(_as_fitted(raw, row.get(raw.name, cell)) for raw, cell in zip(source.inputs, usual, strict=True))
+        for row in rows
+    ]
     try:
         source.ask([usual])
     except source.errors as error:
@@ -72,10 +76,14 @@ class _Source:
         if classes != model.classes:
             raise OptionError(f"the estimator has the classes {list(classes)}, but the model {list(model.classes)}")
         doubles = _tested_as_doubles(model)
-        self.singles = [at for at, raw in enumerate(self.inputs) if not raw.levels and raw.name not in doubles]
+        self.singles = [
+            at
+            for at, raw in enumerate(self.inputs)
+            if (raw.read_as_number or not raw.levels) and raw.name not in doubles
+        ]
         """The inputs that a pipeline gets in 32 bits, so that it scales them as the model does."""
         self.usual_row = tuple(
-            feature.read(next(filter(None, raw.levels), next(iter(raw.levels), 1)))
+            _as_fitted(raw, feature.read(next(filter(None, raw.levels), next(iter(raw.levels), 1))))
             for raw, feature in zip(self.inputs, model.features, strict=True)
         )
 
@@ -145,10 +153,18 @@ def _tested_as_doubles(model: Model) -> set[str]:
     }
 
 
+def _as_fitted(raw: Input, cell: Value) -> Value:
+    """The source takes long codes as integers. Any other text stands for an unseen one."""
+    if not (isinstance(cell, str) and raw.has_long_codes):
+        return cell
+    return int(cell) if cell in raw.feature.levels else next(code for code in count() if code not in raw.levels)
+
+
 def _column(raw: Input, feature: Feature, cells: Cells) -> Any:
     if raw.pandas_categories is not None:
         present = (cell for cell in cells if cell is not None)
-        return pd.Categorical(cells, categories=pd.Index([*dict.fromkeys([*raw.pandas_categories, *present])]))
+        categories = pd.Index([*dict.fromkeys([*raw.pandas_categories, *present])])
+        return pd.Categorical(pd.Series(cells, dtype=object), categories=categories)
     if feature.kind == "category":
         return pd.Series([raw.missing_marker if cell is None else cell for cell in cells], dtype=object)
     return np.array([nan if cell is None else cell for cell in cells], dtype=float)

@@ -174,7 +174,12 @@ class SavedXGBoost:
             return [content[start:stop].decode(errors="replace") for start, stop in spans]
         # These versions count characters where they should count bytes, and so store the names cut short.
         if given is None or "".join(map(str, given)).encode()[: len(content)] != content:
-            raise needs_table(f"XGBoost garbled the categories of {feature!r}, as it does those that are not ASCII")
+            problem = f"XGBoost garbled the categories of {feature!r}, as it does those that are not ASCII"
+            if given is None:
+                raise needs_table(problem)
+            raise UnsupportedError(
+                f"{problem}; in data, the column must keep all the categories that it had in training"
+            )
         return given
 
 

@@ -23,6 +23,8 @@ NUMBER_PATTERN = r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf
 """A number as text, in lower case."""
 WHOLE_WITH_ZEROS = "(-?[0-9]+)[.,]0+"
 """How a spreadsheet may write the category `12`."""
+EXACT_WHOLE = 2**53
+"""From here on, several whole numbers read as one double. So a category that large is text, and never a `code`."""
 EXPECTED: dict[Kind, str] = {
     "number": "a number",
     "category": "text",

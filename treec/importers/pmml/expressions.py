@@ -15,6 +15,8 @@ Lookup = Callable[[Element, str], Field]
 """Finds the field that an element names."""
 TESTS = (*ORDERINGS, "equal", "notEqual", "isIn", "isNotIn", "isMissing", "isNotMissing")
 TRUE, FALSE = Numbers.of([1.0]), Numbers.of([0.0])
+JUNCTIONS = {"and": FALSE, "or": TRUE}
+"""The value of an argument that decides each."""
 
 
 class Constant(NamedTuple):
@@ -139,11 +141,13 @@ def _interpolate(element: Element, column: Column) -> Column:
 
 
 def _apply(element: Element, lookup: Lookup) -> Field:
-    function = element.choice("function", (*TESTS, "+", "-", "*", "/", "min", "max", "abs", "if", "not"))
+    function = element.choice("function", (*TESTS, "+", "-", "*", "/", "min", "max", "abs", "if", "not", *JUNCTIONS))
     if not element.children:
         raise element.invalid("needs arguments")
     if function == "if":
         result = _conditional(element, lookup)
+    elif function in JUNCTIONS:
+        result = _junction(element, lookup, JUNCTIONS[function])
     elif function in TESTS:
         field, constants = _field(element.children[0], lookup), element.children[1:]
         if any(other.tag != "Constant" for other in constants):
@@ -169,6 +173,18 @@ def _conditional(element: Element, lookup: Lookup) -> Field:
         raise element.invalid("needs a test that is true or false, and results of one type")
     cases = [(values, result[0]) for values, result in zip((TRUE, FALSE), results, strict=False)]
     return Field(test.column.cases(cases), max(types, key=TYPES.index))
+
+
+def _junction(element: Element, lookup: Lookup, deciding: Numbers) -> Field:
+    """Missing if any argument is, as for other functions."""
+    tests = [_field(child, lookup) for child in element.children]
+    if any(test.type != "boolean" for test in tests):
+        raise element.invalid("needs tests that are true or false")
+    result = tests[0].column
+    for test in tests[1:]:
+        decided = test.column.cases([(TRUE | FALSE, float(deciding is TRUE))])
+        result = result.cases([(deciding, decided), ((TRUE | FALSE) - deciding, test.column)])
+    return Field(result, "boolean")
 
 
 def _calculate(element: Element, function: str, arguments: list[Field | Constant]) -> Field:

@@ -12,7 +12,7 @@ from treec.importers.inputs import Input
 from treec.importers.pmml.document import Element
 from treec.importers.rounding import single
 from treec.ir import Categories, Kind, Numbers, ValueSet
-from treec.ir.features import FALSE_TEXTS, NUMBER_PATTERN, TRUE_TEXTS
+from treec.ir.features import EXACT_WHOLE, FALSE_TEXTS, NUMBER_PATTERN, TRUE_TEXTS
 
 TYPES = ("string", "boolean", "integer", "float", "double")
 ORDERINGS: dict[str, Callable[[float], Numbers]] = {
@@ -32,6 +32,8 @@ class Field(NamedTuple):
 
     def values(self, element: Element, texts: Iterable[str]) -> ValueSet:
         listed = [parse_value(element, text, self.type) for text in texts]
+        if self.type == "integer" and any(abs(number) >= EXACT_WHOLE for number in listed):
+            raise element.unsupported("that lists an integer too long for a double, in a field that is not text,")
         if self.type != "string":
             return Numbers.of(map(float, listed))
         self.column.as_category(listed)

@@ -10,12 +10,19 @@ import pandas as pd
 from scipy import sparse
 
 from treec.importers.columns import MISSING, Column
+from treec.importers.rounding import single
 from treec.importers.sklearn.matrix import Matrix
 from treec.ir import Categories, UnsupportedError, Value
 
 
 def impute(imputer: Any, matrix: Matrix) -> Matrix:
     marker = _plain(imputer.missing_values)
+    has_floats = matrix.dtype is not None and matrix.dtype.kind == "f"
+    dtype = matrix.dtype if has_floats else imputer._fit_dtype
+    # numpy compares a table of 32-bit floats with the marker rounded to 32 bits.
+    is_rounded = isinstance(marker, float) and np.result_type(dtype, imputer.missing_values) == np.float32
+    if is_rounded and single(marker) != marker:
+        marker, matrix = single(marker), matrix._replace(columns=[c.rounded_to_single() for c in matrix.columns])
     columns = []
     for column, statistic in zip(matrix.columns, imputer.statistics_, strict=True):
         if imputer.missing_values is None:
@@ -34,8 +41,7 @@ def impute(imputer: Any, matrix: Matrix) -> Matrix:
     if imputer.add_indicator:
         flags = {} if marker is None else {marker: 1}
         columns += [matrix.columns[i].encode(flags, int(marker is None), 0) for i in imputer.indicator_.features_]
-    has_floats = matrix.dtype is not None and matrix.dtype.kind == "f"
-    return Matrix.of(columns, matrix.dtype if has_floats else imputer._fit_dtype, matrix.is_sparse)
+    return Matrix.of(columns, dtype, matrix.is_sparse)
 
 
 def one_hot(encoder: Any, matrix: Matrix) -> Matrix:
@@ -56,6 +62,8 @@ def _encode(encoder: Any, matrix: Matrix, widths: Sequence[int]) -> Matrix:
         present = [name for name in names if name is not None]
         _note_how_missing_is_written(column, known)
         column.as_category(present)
+        if known.dtype == np.float32 and any(name % 1 for name in present):  # So that 0.1 is its category 0.100000001.
+            column = column.rounded_to_single()
         if strict:
             column.refuse(~Categories.of(present, missing=None in names))
         for output in range(stop - width, stop):

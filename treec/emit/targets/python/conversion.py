@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from treec.ir import Feature, Numbers, Subtree, ValueSet
+from treec.ir.features import EXACT_WHOLE
 from treec.ir.nodes import conditions_below
 from treec.ir.values import shortest_bound
 
-LARGEST_EXACT_INTEGER = 2**53
 TYPED_DIGITS = 12
 """A longer threshold is no number that people type or store, so no Decimal lies on it."""
 
@@ -30,7 +30,7 @@ def _compares_as_given(values: ValueSet) -> bool:
     if not isinstance(values, Numbers) or len(values.cuts) != 1:
         return False
     threshold, inclusive = shortest_bound(values.cuts[0])
-    if abs(threshold) >= LARGEST_EXACT_INTEGER:
+    if abs(threshold) >= EXACT_WHOLE:
         return False
     # numpy compares a float32 with the threshold rounded to 32 bits: `x <= t` survives rounding down, `x < t` up.
     (narrowed,) = struct.unpack("f", struct.pack("f", threshold))

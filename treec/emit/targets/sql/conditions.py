@@ -10,11 +10,9 @@ from treec.emit.targets.sql.layout import grouped
 from treec.emit.targets.sql.numbers import integer_cut, single_cut
 from treec.emit.targets.sql.readings import Reading, boolean_texts, text_list
 from treec.ir import Booleans, Bound, Numbers, ValueSet
-from treec.ir.features import MISSING_NUMBER_TEXTS
+from treec.ir.features import EXACT_WHOLE, MISSING_NUMBER_TEXTS
 from treec.ir.spelling import Joined, Speller, Term
 
-EXACT_WHOLE = 2**53
-"""From here on a 64-bit integer must be rounded to a double first, as the model's inputs are."""
 MAX_CHAIN = 100
 ROUNDINGS: dict[str | None, Callable[[float], float]] = {"single": single_cut, "integer": integer_cut}
 
@@ -107,6 +105,7 @@ class SqlSpeller(Speller):
         return _membership(reading.value, [literals[value] for value in values], negated)
 
     def _comparison(self, reading: Reading, operator: str, number: float) -> str:
+        # A 64-bit integer must be rounded to a double first, as the model's inputs are.
         value = self.dialect.to_double(reading.value) if abs(number) >= EXACT_WHOLE else reading.value
         limit = self._number(number)
         return f"{value} {operator} {self.dialect.to_double(limit) if reading.maybe_text else limit}"
