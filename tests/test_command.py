@@ -88,3 +88,24 @@ def test_only_long_work_shows_progress_on_a_terminal(seconds):
     assert (b"Working" in os.read(screen, 4000)) == bool(seconds)
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "learn iris.csv --target species -o iris.csv",
+        "predict quarantine.tree iris.csv -o ./link",
+        "compile quarantine.tree --to tree -o quarantine.tree",
+        "rules quarantine.tree --data iris.csv -o iris.csv",
+        "diff wildcatter.tree quarantine.tree -o quarantine.tree",
+        "solve wildcatter.tree --policy wildcatter.tree",
+    ],
+)
+def test_no_command_writes_over_its_own_input(tmp_path, arguments):
+    contents = {name: (EXAMPLES / name).read_bytes() for name in ("iris.csv", "quarantine.tree", "wildcatter.tree")}
+    for name, content in contents.items():
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "link").symlink_to("iris.csv")
+    done = run_treec(*arguments.split(), cwd=tmp_path)
+    assert (done.returncode, "this is an input too" in done.stderr) == (2, True)
+    assert {name: (tmp_path / name).read_bytes() for name in contents} == contents
