@@ -284,3 +284,9 @@ def test_plots(tmp_path):
     need_module("matplotlib")
     run_treec("solve", WILDCATTER, "--vary", "test_cost", "--plot", "a.svg", "--tornado", "b.svg", cwd=tmp_path)
     assert ">12.5<" in (tmp_path / "a.svg").read_text() and "0 to 20" in (tmp_path / "b.svg").read_text()
+
+
+def test_a_thousands_comma_does_not_split_an_argument(tmp_path):
+    (tmp_path / "p.tree").write_text("problem p\ndecision D:\n    a: payoff min(1,000, 500)\n    b: payoff 100\n")
+    with pytest.raises(treec.ModelError, match="line 3, column 19: 1,000 is ambiguous"):
+        treec.solve(tmp_path / "p.tree")

@@ -199,6 +199,8 @@ def test_a_damaged_tree_is_a_model_or_one_of_our_errors(seed):
         ("if x > 1: return True", "write true"),
         ("if x > 1: return None", "write nothing"),
         ("if x > 1,5: return 1", "write a number as in 1200.5"),
+        ("if x in {1,000,2,000}: return 1", "1,000 is ambiguous; write 1000 for one number, or 1, 000 for several"),
+        ("if x in {7, 1,500}: return 1", "column 13: 1,500 is ambiguous"),
         ("if x > \u22121: return 1", "write a minus sign as -"),
         ("if x > 5%: return 1", "write a percentage as a plain number"),
         ("if x > 1: return 1 // why", "a comment starts with #"),
@@ -207,3 +209,15 @@ def test_a_damaged_tree_is_a_model_or_one_of_our_errors(seed):
 def test_habits_from_elsewhere_get_a_hint(line, hint):
     with pytest.raises(treec.ModelError, match=f"line 2, .*{hint}"):
         treec.parse(f"input x: number\n{line}\n")
+
+
+def test_commas_that_cannot_be_thousands_separate_values():
+    model = treec.parse(
+        'input x: number\nif x in {100,200} or x in {1, 2}: return "1,000"  # 2,000, 3\nelse: return "a"'
+    )
+    assert [answer(model, {"x": x}).prediction for x in (100.0, 200.0, 100200.0)] == ["1,000", "1,000", "a"]
+
+
+def test_a_code_that_a_double_cannot_hold_is_refused():
+    with pytest.raises(treec.ModelError, match="too long for a code; declare 'k' as text"):
+        treec.parse("input k: code\nif k == 900000000000207008: return 1")

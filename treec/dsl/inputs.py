@@ -8,7 +8,7 @@ from lark import Token
 
 from treec.dsl.syntax import error_at, text_of
 from treec.ir import ALWAYS, NEVER, Condition, DataError, Feature, Guard, Kind, Numbers, Value, ValueSet, did_you_mean
-from treec.ir.features import EXPECTED
+from treec.ir.features import EXACT_WHOLE, EXPECTED
 from treec.ir.phrases import phrase_value
 
 KINDS: dict[str, Kind] = {"number": "number", "text": "category", "code": "code", "boolean": "boolean"}
@@ -119,6 +119,8 @@ class Inputs:
             raise error_at(
                 token, f"{feature.name!r} is {EXPECTED[feature.kind]}, so it cannot be compared with {token}"
             )
+        if feature.kind == "code" and abs(number_of(token)) >= EXACT_WHOLE:
+            raise error_at(token, f"{token} is too long for a code; declare {feature.name!r} as text, and quote it")
         if feature.closed and value not in feature.levels:
             hint = did_you_mean(text, map(str, feature.levels))
             raise error_at(token, f"{phrase_value(value)} is not among the values of {feature.name!r}{hint}")

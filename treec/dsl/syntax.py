@@ -14,6 +14,8 @@ from treec.ir.phrases import is_bare_name
 
 MAX_BRACKETS = 200
 CURLY_QUOTES = "“”„‟‘’‚«»「」＂"
+THOUSANDS = re.compile(r"(?<![\w.])[1-9][0-9]{0,2}(?:,[0-9]{3})+(?!\w)")
+QUOTED_OR_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"|`(?:[^`\\\n]|\\.)*`|#.*""")
 TOKEN_WORDS = {
     "NAME": "a name",
     "BACKTICKED": "a name",
@@ -55,12 +57,14 @@ def parse_text(text: str, grammar: str, start: str = "start") -> ParseTree:
     parser = _parser(grammar, start)
     source = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")) + "\n"
     try:
-        return parser.parse(source)
+        tree = parser.parse(source)
     except UnexpectedCharacters as error:
         cause = CHARACTER_HINTS.get(error.char, f"unexpected {error.char!r}")
         raise ModelError(f"line {error.line}, column {error.column}: {cause}") from None
     except UnexpectedToken as error:
         raise _unexpected(error, parser) from None
+    _refuse_thousands(source)
+    return tree
 
 
 def text_of(token: Token) -> str:
@@ -142,6 +146,25 @@ class _Blocks:
         while width < (open_width := len(self._indents[-1 - ended].expandtabs(tab))):
             ended += 1
         return -ended if width == open_width else None if ended else 1
+
+
+def _refuse_thousands(source: str) -> None:
+    """In a list, `1,000` parses as two numbers. Its zeros give it away, or the spaces after the list's other commas."""
+    if not THOUSANDS.search(source):
+        return
+    code = QUOTED_OR_COMMENT.sub(lambda found: "_" * len(found[0]), source)
+    for items in re.finditer(r"[^(){}]+", code):
+        is_spaced = re.search(r",\s", items[0])
+        for found in THOUSANDS.finditer(code, *items.span()):
+            if is_spaced or ",0" in found[0]:
+                line, column = (
+                    code.count("\n", 0, found.start()) + 1,
+                    found.start() - code.rfind("\n", 0, found.start()),
+                )
+                remedy = (
+                    f"write {found[0].replace(',', '')} for one number, or {found[0].replace(',', ', ')} for several"
+                )
+                raise ModelError(f"line {line}, column {column}: {found[0]} is ambiguous; {remedy}")
 
 
 def _check_name(token: Token) -> None:
