@@ -2,9 +2,11 @@
 
 from datetime import date
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import treec
@@ -160,3 +162,74 @@ def test_another_program_s_word_gets_a_hint(options, meant):
 def test_prune_wants_a_model():
     with pytest.raises(treec.OptionError, match="expected a treec model, not str"):
         treec.prune("model.json", 0.1)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} Jan 2024",
+        "Jan {}, 2024",
+        "September {}th, 2024",
+        "0{}-JAN-24",
+        "0{}JAN2024:10:00:00",
+        "2024-Jan-0{}",
+        "Wed, {} Sept. 2024 10:00 GMT",
+        "Wed Jan  {} 10:00:00 UTC 2024",
+        "Jan {}, 2024, 9:30 AM",
+        "March 202{}",
+    ],
+)
+def test_dates_with_month_names_are_left_out(form, caplog):
+    model = treec.learn(TABLE.assign(on=[form.format(1 + row % 9) for row in range(100)]), "two")
+    assert "'on' is left out, since it holds dates" in caplog.text
+    assert "on" not in [feature.name for feature in model.features]
+
+
+@pytest.mark.parametrize(
+    "names", [["Jan", "May"], ["Mark 2024", "Junior 2024"], ["May 12", "Jun 13"], ["DEC10", "MAR20"]]
+)
+def test_names_of_months_are_categories(names):
+    assert treec.learn(TABLE.assign(on=names * 50), "two").features[-1].name == "on"
+
+
+def test_a_series_in_another_order_is_refused():
+    shuffled, values = TABLE.sample(frac=1, random_state=0), pd.Series(np.arange(100) % 3 + 1)
+    for given in ({"target": TABLE["two"]}, {"target": "two", "weights": values}, {"target": "two", "folds": values}):
+        with pytest.raises(treec.DataError, match=r"row labels in another order; .*\.loc\[table\.index\]"):
+            treec.learn(shuffled, **given)
+    with pytest.raises(treec.DataError, match="the column 'two' has the table's row labels in another order"):
+        treec.learn({"x": shuffled["x"], "two": TABLE["two"]}, "two")
+    expected, features = outline(treec.learn(shuffled, "two")), shuffled.drop(columns="two")
+    assert outline(treec.learn(features, shuffled["two"])) == expected
+    assert outline(treec.learn(features, shuffled["two"].set_axis(range(50, 150)))) == expected
+    assert outline(treec.learn(pa.table(features), shuffled["two"])) == expected
+
+
+def test_an_estimator_matches_rows_by_position_as_scikit_learn_does():
+    need_module("sklearn")
+    table = pd.DataFrame({"x": np.arange(20) % 2}, np.arange(20)[::-1])
+    assert treec.TreeClassifier().fit(table, pd.Series(np.arange(20) % 2)).predict(table).tolist() == [0, 1] * 10
+
+
+@pytest.mark.parametrize(
+    ("values", "levels"),
+    [(["a", None, "b"], ("a", "b")), (["a", "a", "b"], ("a", "b")), ([1.0, np.nan, 2.0], (1, 2))],
+)
+def test_an_arrow_dictionary_can_hold_anything(values, levels):
+    chunks = [pa.DictionaryArray.from_arrays(*each) for each in (([0, 1, 2], values), ([2, 1, 0], values[::-1]))]
+    for cells in (pa.chunked_array(chunks[:1]), pa.chunked_array(chunks)):
+        table = pa.table({"x": cells, "y": ["p", "p", "q"] * cells.num_chunks})
+        for data in (table, table.to_pandas(types_mapper=pd.ArrowDtype)):
+            model = treec.learn(data, "y", prune="none", categorical="x")
+            assert model.features[0].levels == levels
+            assert model.predict(data).tolist() == table["y"].to_pylist()
+
+
+@pytest.mark.parametrize("make", [list, lambda ids: pa.array([each.bytes for each in ids], pa.uuid())])
+def test_uuids_are_text(make, caplog):
+    ids = [UUID(int=row) for row in range(100)]
+    table = {"key": make(ids), "shop": make(ids[:2] * 50), "y": ["p", "q"] * 50}
+    model = treec.learn(table, "y")
+    assert "'key' is left out, since it only identifies a row" in caplog.text
+    assert model.features[0].levels == (str(ids[0]), str(ids[1]))
+    assert model.predict(table).tolist() == table["y"]

@@ -114,6 +114,18 @@ FAULTS = [
     ("y,x\na,1\nb,2\nc,4\nTotal,7\n,\n", "line 5: this is a row of totals"),
     ("y,x\na,1\nb,2\nc,4\nTotal,7\nSource: us,\n", "line 5: this is a row of totals"),
     ("y,x,z\n" + "a,1,2.5\n" * 6 + ",6,15\n", "line 8: this is a row of totals"),
+    ("y,x\nTotal,7\na,1\nb,2\nc,4\n", "line 2: this is a row of totals"),
+    ("y,x\n,\nAverage,2\nTotal,10\n" + "a,2\n" * 5, "line 4: this is a row of totals"),
+    ("y,x\nTotal,20\nAverage,2\n" + "a,2\n" * 10, "line 2: this is a row of totals"),
+    ("y,x\nTotal,20\n" + "a,2\n" * 10 + "Total,20\n", "line 13: this is a row of totals"),
+    ("y,x,z\n,6,15\n" + "a,1,2.5\n" * 6, "line 2: this is a row of totals"),
+    ("x,y\n1,a\nx,y\n2,b\n", "line 3: this repeats the header"),
+    ('x,y\n1,a\n\ufeff"x","y"\n2,b\n', "line 3: this repeats the header"),
+    ("x,y\n1,y\nY,X\nb,2\n", "line 3: this repeats the header"),
+    ("x\n1\n2\nx\n3\n", "line 4: this repeats the header"),
+    ("x;y\n1,234;2.1\n2,500;3.0\n", "line 2: .*two ways.*--decimal"),
+    ("x;y;z\n1,234;2.1;9,99\n2,500;3.0;ask\n", "line 2: .*two ways.*--decimal"),
+    ("x;y\n1.234;1 234,5\n", "line 2: .*two ways.*--decimal"),
     ('x,y\n1,a\n2,"b\n3,c\n', "line 3: .*quote .* not closed"),
     ('x,y\n1,"a\n2,b\n3,"c"\n', "line 2: .*quote .* not closed"),
     ('x,y\n"1,234",a\n5,b\n', "line 2: .*two ways.*--decimal"),
@@ -225,6 +237,7 @@ def test_columns_name_a_file_with_no_header(save):
         (["None", "NA", "?", "a", ""], ["None", "NA", "?", "a", None]),
         (["2", "3", "4", "5more"] * 2, ["2", "3", "4", "5more"] * 2),
         (["12", "12.0", "a", "b"], ["12", "12", "a", "b"]),
+        (["1", "1.0", "1.1", "a", "b", "c"], ["1", "1", "1.1", "a", "b", "c"]),
         (["1.0", "1.1", "a", "b"], ["1.0", "1.1", "a", "b"]),
         (["31.01.2024", "10.0.0.1"], ["31.01.2024", "10.0.0.1"]),
         (["5%", "10%"], ["5%", "10%"]),
@@ -246,6 +259,21 @@ def test_a_word_that_fills_much_of_a_measurement_is_still_stray(save):
 
 def test_total_can_be_a_category(save):
     assert len(read_table(save("loss,x\npartial,4\nnone,2\npartial,3\ntotal,5\n")).frame) == 4
+    assert len(read_table(save("loss,x,y\ntotal,5,\npartial,4,a\nnone,2,a\ntotal,3,\n")).frame) == 4
+    assert len(read_table(save("mark,x,y\naverage,3,\ngood,4,1\n")).frame) == 2
+
+
+@pytest.mark.parametrize("content", ["0,1\n0,1\n1,0\n", "a,b\na,a\na,b\nb,b\n", "a,b\na,c\na,b\nc,b\n"])
+def test_a_record_can_look_like_the_header(save, content):
+    assert len(read_table(save(content)).frame) == content.count("\n") - 1
+
+
+def test_totals_and_headers_are_caught_in_a_file_of_many_blocks(save, monkeypatch):
+    monkeypatch.setattr("treec.tables.decoding.BLOCK_BYTES", 400)
+    rows = "a,1\n" * 500
+    for content, message in (("Total,500\n" + rows, "line 2: .*totals"), (rows + "y,x\n" + rows, "line 502: .*header")):
+        with pytest.raises(DataError, match=message):
+            read_rows(save("y,x\n" + content), X)
 
 
 def test_doubtful_categories_are_reported(save, caplog):
@@ -286,3 +314,11 @@ def test_a_decimal_comma_far_below_a_grouped_number_stops_a_stream(tmp_path, mon
     with pytest.raises(treec.DataError, match=r"line 5003: .*--decimal"):
         model.predict(path)
     assert model.predict(path, decimal=",")[0] == 1
+
+
+def test_a_decimal_point_far_below_a_comma_stops_a_stream(save, monkeypatch):
+    monkeypatch.setattr("treec.tables.decoding.BLOCK_BYTES", 4000)
+    top = "x;y\n1,234;0\n" + "7;0\n" * 5000
+    with pytest.raises(DataError, match=r"line 5003: decimal points begin here.*--decimal"):
+        read_rows(save(top + "2.5;0\n"), X)
+    assert read_rows(save(top + "2,5;0\n"), X)[0] == {"x": 1.234}

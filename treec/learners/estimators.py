@@ -106,7 +106,7 @@ class _TreeEstimator(BaseEstimator):
         if self.algorithm == "forest" and weights is not None and _are_counts(weights, len(table)):
             rows = np.arange(len(table)).repeat(weights.astype(np.int64))
             table, target, weights = table.iloc[rows], target[rows], None
-        self.model_ = learn(table, pd.Series(target, name=target_name), weights=weights, **options)
+        self.model_ = learn(table, pd.Series(target, table.index, name=target_name), weights=weights, **options)
         return self
 
 
@@ -133,7 +133,9 @@ class TreeClassifier(ClassifierMixin, _TreeEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         table = self._table(X, reset=False)
-        return np.asarray(self.model_.predict_proba(table))
+        # Large whole numbers are text to the model, and so sorted another way.
+        order = np.argsort(np.array(self.model_.classes).astype(self.classes_.dtype))
+        return np.asarray(self.model_.predict_proba(table))[:, order]
 
     def predict(self, X: Any) -> Array:
         table = self._table(X, reset=False)

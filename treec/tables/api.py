@@ -16,7 +16,7 @@ from treec.tables.formats import open_file
 from treec.tables.memory import is_pandas, memory_source, with_named_bins
 from treec.tables.numbers import NumberReader
 from treec.tables.options import DEFAULTS, ReadOptions, Unseen
-from treec.tables.source import Cells, Chunk, Source, fold
+from treec.tables.source import Cells, Chunk, Source, is_nameless
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +29,8 @@ class Table:
     frame: "pd.DataFrame"
     source: Source
     lines: Sequence[int] | np.ndarray
+    written: Cells | None
+    """The cells of the column that was asked for `as_written`, if the table is text."""
 
     @property
     def name(self) -> str:
@@ -46,6 +48,7 @@ def read_table(
     as_text: Collection[str] = (),
     ignore: Collection[str] = (),
     needed: Collection[str] = (),
+    as_written: str | None = None,
 ) -> Table:
     """A whole table. The columns of a text file or worksheet become float64 numbers, booleans or categories.
 
@@ -54,10 +57,17 @@ def read_table(
     """
     import pandas as pd
 
-    from treec.tables.inference import infer_columns, report_doubtful_categories, typed_column
+    from treec.tables.inference import (
+        infer_columns,
+        report_doubtful_categories,
+        typed_column,
+        with_plain_types,
+        without,
+    )
 
     with _open(source, options, [*needed, *as_text, *ignore], options.columns) as opened:
         opened.refuse_repeated_names(ignore)
+        opened.skips_blank_rows = True  # Spacers would move rows into other folds.
         if ignore:
             found = opened.find([*needed, *as_text, *ignore])
             ignored = {found[name] for name in ignore}
@@ -71,21 +81,21 @@ def read_table(
     def place(row: int) -> str:
         return opened.place(lines[row])
 
+    texts = {name: _joined(chunks, at) for at, name in names.items()} if opened.is_text else {}
     if is_pandas(source, "DataFrame"):
         frame = source if len(names) == len(opened.header) else source.iloc[:, list(names)]
-        frame = with_named_bins(frame).set_axis(list(names.values()), axis="columns")
+        frame = with_plain_types(with_named_bins(frame)).set_axis(list(names.values()), axis="columns")
     elif opened.is_text:
         reader = NumberReader(opened.decimal, opened.likely_decimal, options.na)
-        texts = {name: _joined(chunks, at) for at, name in names.items()}
         frame = pd.DataFrame(infer_columns(texts, as_text, reader, place), copy=False)
     else:
         frame = pd.DataFrame({name: typed_column(_joined(chunks, at)) for at, name in names.items()}, copy=False)
     if options.na and not opened.is_text:
-        frame = frame.mask(frame.isin([*options.na, *pd.to_numeric(pd.Series(options.na), errors="coerce").dropna()]))
+        frame = without(options.na, frame)
     if is_path(source):
         for name in frame:
             report_doubtful_categories(str(name), frame[name], place)
-    return Table(frame, opened, lines)
+    return Table(frame, opened, lines, texts.get(as_written or ""))
 
 
 def read_batches(
@@ -133,7 +143,7 @@ def _column_names(
     names = {at: name.strip() if source.is_text else name for at, name in enumerate(source.header)}
     dropped = {names[found[name]] for name in ignore}
     names = {at: name for at, name in names.items() if name not in dropped}
-    for at in [at for at, name in names.items() if not fold(name)]:
+    for at in [at for at, name in names.items() if is_nameless(name)]:
         del names[at]
         if source.is_text and any(chunks[0].column(at).to_pylist()):
             notice(f"{source.name}: column {at + 1} has no name and is left out")

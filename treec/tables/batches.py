@@ -74,6 +74,8 @@ def _read_texts(
 ) -> dict[str, Column]:
     cells = {feature.name: chunk.column(positions[feature.name]) for feature in features}
     numeric = [feature.name for feature in features if feature.kind == "number"]
+    # A code written as `12,0` shows the decimal mark too, as it does to the emitted filters.
+    numbers.survey([cells[feature.name] for feature in features if feature.kind == "code"], rows=None)
     read = dict(zip(numeric, numbers.read_next([cells[name] for name in numeric]), strict=True))
     return {
         feature.name: _all_read(feature, cells[feature.name], read[feature.name])

@@ -7,7 +7,6 @@ import lzma
 import os
 import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -16,13 +15,14 @@ from typing import IO, Any, cast
 
 import pyarrow as pa
 
-from treec.files import PathLike, no_such_file
+from treec.files import PathLike
 from treec.ir import DataError
 from treec.notices import progress
 from treec.tables.delimited import open_delimited
+from treec.tables.header import refuse_repeated_header
 from treec.tables.memory import arrow_source
 from treec.tables.options import ReadOptions
-from treec.tables.source import CHUNK_ROWS, Chunk, Source, listing
+from treec.tables.source import CHUNK_ROWS, Chunk, Source, listing, reading_file
 from treec.tables.totals import refuse_totals
 
 DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
@@ -33,14 +33,13 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
 }
 PARQUET, ZIP, OLD_EXCEL = b"PAR1\x15", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 PROGRESS_BYTES = 20_000_000
-READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
 @contextmanager
 def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> Iterator[Source]:
     name = "standard input" if path == "-" else os.fspath(path)
     with ExitStack() as stack:
-        with _reading(name):
+        with reading_file(name):
             if path == "-":
                 if sys.stdin is None:
                     raise DataError(f"{name}: cannot read: it is closed")
@@ -49,7 +48,7 @@ def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> 
                 stack.callback(stream.detach)
                 source = _open_stream(stream, name, options, needed)
             elif Path(path).expanduser().is_dir():
-                source = _open_parquet_folder(Path(path).expanduser(), name)
+                source = _open_folder(name)
             else:
                 file = stack.enter_context(Path(path).expanduser().open("rb"))
                 source = _open_stream(file, name, options, needed)
@@ -59,23 +58,12 @@ def open_file(path: PathLike, options: ReadOptions, needed: Collection[str]) -> 
                     )
         source.chunks = _guarded(source.chunks, name)
         if source.is_text:
-            source.chunks = refuse_totals(source.chunks, source)
+            source.chunks = refuse_totals(refuse_repeated_header(source.chunks, source), source)
         yield source
 
 
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise DataError(no_such_file(name)) from None
-    except READ_ERRORS as error:
-        cause = getattr(error, "strerror", None) or f"the file is damaged or cut short ({error})"
-        raise DataError(f"{name}: cannot read: {cause}") from None
-
-
 def _guarded(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
-    with _reading(name):
+    with reading_file(name):
         yield from chunks
 
 
@@ -123,14 +111,8 @@ def _only_member(archive: zipfile.ZipFile, name: str) -> Any:
         raise DataError(f"{name}: cannot read: {error}") from None
 
 
-def _open_parquet_folder(path: Path, name: str) -> Source:
-    from pyarrow.dataset import dataset
+def _open_folder(name: str) -> Source:
+    from treec.tables.folders import Folder
 
-    try:
-        files = dataset(path, format="parquet", partitioning="hive")
-    except pa.ArrowInvalid:
-        files = None
-    if files is None or not files.files:
-        raise DataError(f"{name}: this is a folder, and only a folder of Parquet files is read as a table")
-    batches = partial(files.to_batches, batch_size=CHUNK_ROWS, batch_readahead=1, fragment_readahead=1)
-    return arrow_source(name, files.schema, batches)
+    folder = Folder(name)
+    return arrow_source(name, folder.schema, folder.batches)

@@ -1,17 +1,22 @@
-"""Finding the header among the first rows of a text file or a worksheet."""
+"""Finding the header among the first rows of a text file or a worksheet, and catching it further down."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from treec.ir import DataError
 from treec.ir.phrases import counted
 from treec.notices import notice
-from treec.tables.source import fold
+from treec.tables.source import Chunk, Source, fold
 
 SAMPLE_ROWS = 100
 """How many of the first rows decide the layout."""
+AROUND_NAMES = '\ufeff \t"'
 NUMBER_LIKE = re.compile(r"\s*[+-]?[.,]?[0-9][0-9.,]*\s*")
 
 
@@ -41,6 +46,38 @@ def find_header(sample: Sequence[Record], needed: Collection[str], name: str, un
     if above := sum(map(any, rows[:best])):
         notice(f"{name}: the header is {unit} {sample[best].line}; skipped {counted(above, unit)} above it")
     return best
+
+
+def refuse_repeated_header(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
+    """The same chunks, unless a row is the header of another file, whose columns may come in another order."""
+    names = {at: name for at, name in enumerate(source.header) if name.strip()}
+    if all(map(NUMBER_LIKE.fullmatch, names.values())):  # A record can be 0, 1, 2.
+        yield from chunks
+        return
+    forms = (form for name in names.values() for form in (name, name.strip(), name.lower(), name.upper(), name.title()))
+    spellings = pa.array(list(forms))
+    for chunk in chunks:
+        # The last column, since the first may begin with the other file's BOM.
+        if (
+            pc.any(pc.is_in(chunk.column(max(names)), spellings)).as_py()
+            and (row := _header_row(chunk, names)) is not None
+        ):
+            raise DataError(
+                f"{source.place(chunk.lines[row])}: this repeats the header, as where two files were joined; "
+                "remove it, and check that the columns below it are in the same order"
+            )
+        yield chunk
+
+
+def _header_row(chunk: Chunk, names: dict[int, str]) -> int | None:
+    wanted = sorted(name.strip(AROUND_NAMES).lower() for name in names.values())
+    columns = [pc.utf8_lower(pc.utf8_trim(chunk.column(at), AROUND_NAMES)) for at in names]
+    is_name = np.array([pc.is_in(cells, pa.array(wanted)).to_numpy(zero_copy_only=False) for cells in columns])
+    rows = np.flatnonzero(is_name.all(axis=0)).tolist()
+    if len(rows) < is_name.sum(axis=1).min():  # Every column has such words in other rows, so they are its categories.
+        return None
+    headers = [row for row in rows[:SAMPLE_ROWS] if sorted(cells[row].as_py() for cells in columns) == wanted]
+    return headers[0] if headers and headers == rows[:SAMPLE_ROWS] else None
 
 
 def used_width(cells: Sequence[str]) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from treec.ir import DataError
-from treec.ir.features import MISSING_NUMBER_TEXTS, WHOLE_WITH_ZEROS
+from treec.ir.features import EXACT_WHOLE, MISSING_NUMBER_TEXTS, WHOLE_WITH_ZEROS
 from treec.ir.phrases import counted
 from treec.notices import notice
 from treec.tables.categories import difference
@@ -37,7 +38,7 @@ def infer_columns(
         if name in numbers and _holds_numbers(name, cells, numbers[name], place):
             columns[name] = numbers[name].values
         else:
-            categories = _categories(cells, reader.na)
+            categories = categories_of(cells, reader.na)
             booleans = None if name in as_text else _booleans(categories)
             columns[name] = categories if booleans is None else booleans
     return columns
@@ -73,14 +74,14 @@ def _has_leading_zeros(cells: Cells) -> bool:
     return bool(pc.any(pc.match_substring_regex(candidates, r"^ *0[0-9]+ *$")).as_py())
 
 
-def _categories(cells: Cells, na: Sequence[str]) -> pd.Categorical:
+def categories_of(cells: Cells, na: Sequence[str] = ()) -> pd.Categorical:
     encoded = dictionary_encoded(cells)
     texts = pc.utf8_trim_whitespace(encoded.dictionary)
     absent = pc.is_in(texts, pa.array(["", *na]))
     shortened = pc.replace_substring_regex(texts, f"^{WHOLE_WITH_ZEROS}$", r"\1")
-    # A spreadsheet writes the code 12 as 12.0. Beside 12.5, it is a name of its own.
-    if not pc.any(pc.match_substring_regex(shortened, r"^-?[0-9]+[.,][0-9.]+$")).as_py():
-        texts = shortened
+    # A spreadsheet writes the code 12 as 12.0. Beside 12.5, it is a name of its own unless 12 is there too.
+    has_fractions = pc.any(pc.match_substring_regex(shortened, r"^-?[0-9]+[.,][0-9.]+$")).as_py()
+    texts = pc.if_else(pc.is_in(shortened, texts), shortened, texts) if has_fractions else shortened
     levels = pc.unique(texts.filter(pc.invert(absent))).sort()
     codes = pc.index_in(texts, levels).fill_null(-1).take(encoded.indices)
     return pd.Categorical.from_codes(codes.to_numpy(), pd.Index(levels.to_pandas()))
@@ -97,16 +98,55 @@ def _booleans(column: pd.Categorical) -> Any:
 
 
 def typed_column(cells: Cells) -> Any:
-    """A column that came with a type, as pandas holds it."""
+    """A column that came with a type, as pandas holds it. Whole numbers that doubles would merge stay exact."""
     if isinstance(cells, list | np.ndarray):
-        return pd.Series(cells, copy=False).infer_objects()
+        column = pd.Series(cells, copy=False).infer_objects()
+        may_be_rounded = isinstance(cells, list) or cells.dtype == object
+        return pd.Series(cells, dtype=object) if may_be_rounded and _has_large_floats(column) else column
+    if pa.types.is_dictionary(cells.type):
+        return _with_distinct_values(cells).to_pandas()
+    if isinstance(cells.type, pa.BaseExtensionType) and cells.type.extension_name == "arrow.uuid":
+        return pd.Series([raw and UUID(bytes=raw) for raw in cells.cast(cells.type.storage_type).to_pylist()])
     if pa.types.is_decimal(cells.type):
-        return as_numbers(cells)
+        column = pd.Series(as_numbers(cells), copy=False)
+        return cells.to_pandas() if _has_large_floats(column) else column
     if pa.types.is_string_view(cells.type):
         cells = cells.cast(pa.large_string())
-    if pa.types.is_dictionary(cells.type) and pa.types.is_string_view(cells.type.value_type):
-        cells = cells.cast(pa.dictionary(pa.int32(), pa.large_string(), cells.type.ordered))
-    return cells.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get if cells.null_count else None)
+    column = cells.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get if cells.null_count else None)
+    if pa.types.is_integer(cells.type) and _has_large_floats(column):
+        return cells.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get)
+    return column
+
+
+def with_plain_types(frame: pd.DataFrame) -> pd.DataFrame:
+    """A dictionary or extension column that pandas keeps in Arrow becomes what it would be in an Arrow table."""
+    for at, dtype in enumerate(frame.dtypes):
+        if isinstance(getattr(dtype, "pyarrow_dtype", None), pa.DictionaryType | pa.BaseExtensionType):
+            frame = frame.copy(deep=False)
+            frame.isetitem(at, typed_column(pa.array(frame.iloc[:, at])).array)
+    return frame
+
+
+def _has_large_floats(column: "pd.Series[Any]") -> bool:
+    return column.dtype.kind == "f" and bool(column.abs().between(EXACT_WHOLE, np.inf, "left").any())
+
+
+def _with_distinct_values(cells: Cells) -> Any:
+    """Arrow lets a dictionary hold a null, NaN or a value twice, and pandas does not."""
+    encoded = dictionary_encoded(cells)
+    values = encoded.dictionary
+    values = values.cast(pa.large_string()) if pa.types.is_string_view(values.type) else values
+    levels = pc.unique(values.filter(pc.invert(pc.is_null(values, nan_is_null=True))))
+    codes = pc.index_in(values, levels).take(encoded.indices)
+    return pa.DictionaryArray.from_arrays(codes, levels, ordered=cells.type.ordered)
+
+
+def without(na: Sequence[str], frame: pd.DataFrame) -> pd.DataFrame:
+    """The typed table with these spellings missing."""
+    absent = frame.isin([*na, *pd.to_numeric(pd.Series(na), errors="coerce").dropna()])
+    # A gap would turn plain integers into doubles.
+    gapped = [name for name in frame if frame[name].dtype.kind in "iu" and absent[name].any()]
+    return frame.astype({name: frame[name].convert_dtypes().dtype for name in gapped}).mask(absent)
 
 
 def report_doubtful_categories(name: str, column: pd.Series, place: Callable[[int], str]) -> None:

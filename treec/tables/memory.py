@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from treec.ir import DataError
 from treec.ir.phrases import counted
-from treec.tables.source import Cells, Chunk, Source
+from treec.tables.source import Cells, Chunk, Source, is_nameless
 
 NAME = "the table"
 NOT_ARROW = ("Object", "Int128", "UInt128")
@@ -62,6 +62,18 @@ def is_pandas(data: object, kind: str) -> bool:
     return "pandas" in sys.modules and isinstance(data, getattr(sys.modules["pandas"], kind))
 
 
+def refuse_another_order(name: str, values: Any, table: Any) -> None:
+    """pandas would match the rows by label and scikit-learn by position, so either guess would be wrong for someone."""
+    if not (is_pandas(values, "Series") and (is_pandas(table, "DataFrame") or is_pandas(table, "Series"))):
+        return
+    labels, own = table.index, values.index
+    if len(own) == len(labels) and not own.equals(labels) and {*own} == {*labels}:
+        raise DataError(
+            f"{name} has the table's row labels in another order; "
+            "match them by label with .loc[table.index], or by position with .to_numpy()"
+        )
+
+
 def arrow_source(name: str, schema: Any, read_batches: Callable[..., Iterable[Any]]) -> Source:
     """A columnar file, of which only the columns in use are read."""
     names = schema.names
@@ -75,8 +87,7 @@ def arrow_source(name: str, schema: Any, read_batches: Callable[..., Iterable[An
     def column(batch: Any, at: int) -> Cells:
         return batch.column(names[at])
 
-    # pandas stores an index with no name as a column.
-    source = Source(name, ["" if each.startswith("__index_level_") else each for each in names], chunks())
+    source = Source(name, ["" if is_nameless(each) else each for each in names], chunks())
     return source
 
 
@@ -101,6 +112,9 @@ def _from_mapping(data: Mapping[Any, Any]) -> Source:
         return _whole(data, lambda at: [values[at]], 1)
     if len(lengths) > 1:
         raise DataError(f"{NAME}: the columns differ in length")
+    labelled = {name: column for name, column in data.items() if is_pandas(column, "Series")}
+    for name, column in labelled.items():
+        refuse_another_order(f"the column {name!r}", column, next(iter(labelled.values())))
     return _whole(data, lambda at: _cells(values[at]), len(values[0]))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from treec.emit.filters import DECIMAL_COMMA
 from treec.ir.features import MISSING_NUMBER_TEXTS, NUMBER_PATTERN
 from treec.tables.header import SAMPLE_ROWS
 from treec.tables.source import CellError, Cells, dictionary_encoded, quoted
@@ -38,37 +39,51 @@ class NumberReader:
     def __init__(self, decimal: str | None, likely: str | None = None, na: Sequence[str] = ()) -> None:
         self.decimal, self.likely, self.na = decimal, likely, na
         self.marks_seen: set[str] = set()
-        self._took_points_on_trust = False
+        self._has_plain_commas = False
+        """Whether a number has shown the decimal comma in a form that the emitted filters also notice."""
+        self._trusted: set[str] = set()
+        """The marks that were taken as decimal, in numbers such as 1.234, with nothing to show it."""
 
     @property
     def has_decimal_commas(self) -> bool:
         return self.decimal == "," if self.decimal else "," in self.marks_seen
 
-    def survey(self, columns: Sequence[Cells]) -> None:
+    def survey(self, columns: Sequence[Cells], rows: int | None = SAMPLE_ROWS) -> None:
         """Learn the file's decimal mark from the top of its columns."""
-        tops = [cells[:SAMPLE_ROWS] for cells in columns]
+        tops = [cells[:rows] for cells in columns]
         if any(_holds(cells, ",") for cells in tops):
             self.read(tops)
 
     def read_next(self, columns: Sequence[Cells]) -> list[ReadNumbers]:
         """Read one of a stream's batches. An earlier `1.234` cannot be read again if a decimal comma turns up."""
         read = self.read(columns)
-        if self._took_points_on_trust and self.has_decimal_commas:
-            commas = (_flags(pc.match_substring(cells, ",")) for cells in columns)
-            cause = "decimal commas begin here, after numbers such as 1.234; give the decimal mark with --decimal"
-            raise CellError(min((int(found.argmax()) for found in commas if found.any()), default=0), cause)
-        if self.likely == "," and self.decimal is None and not self.has_decimal_commas:
-            found = (pc.match_substring_regex(cells, f"^{EITHER_WAY.pattern}$") for cells in columns)
-            self._took_points_on_trust = self._took_points_on_trust or any(pc.any(each).as_py() for each in found)
+        for mark, other, name in ((".", ",", "commas"), (",", ".", "points")):
+            if mark in self._trusted and other in self.marks_seen:
+                rows = (_flags(pc.match_substring(cells, other)) for cells in columns)
+                cause = (
+                    f"decimal {name} begin here, after numbers such as 1{mark}234; give the decimal mark with --decimal"
+                )
+                raise CellError(min((int(found.argmax()) for found in rows if found.any()), default=0), cause)
+            if self.likely == "," and self.decimal is None and not self.marks_seen & {",", other}:
+                pattern = EITHER_WAY.pattern.replace("[.,]", f"[{mark}]")
+                if any(
+                    pc.any(pc.match_substring_regex(cells, f"^{pattern}$")).as_py()
+                    for cells in columns
+                    if _holds(cells, mark)
+                ):
+                    self._trusted.add(mark)
         return read
 
     def read(self, columns: Sequence[Cells]) -> list[ReadNumbers]:
         plain = [self._read_quickly(cells) for cells in columns]
         spelled = {at: _Spellings(cells, self.na) for at, cells in enumerate(columns) if plain[at] is None}
-        if self.decimal is None and any(each.has_commas for each in spelled.values()):
+        if self.decimal is None and ("," in self._trusted or any(each.has_commas for each in spelled.values())):
             pointed = [at for at, cells in enumerate(columns) if at not in spelled and _holds(cells, ".")]
             spelled |= {at: _Spellings(columns[at], self.na) for at in pointed}
             self.marks_seen.update(*(each.marks for each in spelled.values()))
+            self._has_plain_commas = self._has_plain_commas or any(
+                "," in each.marks and each.holding(f"^(?:{DECIMAL_COMMA})$").any() for each in spelled.values()
+            )
         return [
             self._settle(spelled[at]) if at in spelled or values is None else ReadNumbers(values, np.empty(0, int))
             for at, values in enumerate(plain)
@@ -88,13 +103,21 @@ class NumberReader:
             return spellings.numbers(point & (self.decimal == "."), comma & (self.decimal == ","))
         marks = spellings.marks or self.marks_seen
         decided = next(iter(marks)) if len(marks) == 1 else None
-        # Where commas also separate cells, another column's `1,2` may be a list, and proves little about `1.234`.
-        is_weak = decided == "," and not spellings.marks and self.likely != ","
-        choices = {".": None if is_weak else decided, ",": decided} if marks else {".": ".", ",": self.likely}
+        choices = {".": decided, ",": decided} if marks else {".": ".", ",": self.likely}
+        if decided and not spellings.marks and not self._proves_grouping(decided):
+            choices["," if decided == "." else "."] = None
         for written, decimal in choices.items():
             either = point & comma & spellings.holding(re.escape(written))
             point, comma = point & (~either | (decimal == ".")), comma & (~either | (decimal == ","))
         return spellings.numbers(point, comma & ~point)
+
+    def _proves_grouping(self, decimal: str) -> bool:
+        """Whether another column's decimal mark shows that the other mark groups thousands.
+
+        It must be the mark that the delimiter suggests: among semicolons `2.1` may be a version or a date, and among
+        commas `1,2` may be a list.
+        """
+        return self.likely != "," if decimal == "." else self.likely == "," and self._has_plain_commas
 
 
 def read_plain(cells: Cells, na: Sequence[str] = ()) -> np.ndarray | None:

@@ -1,13 +1,21 @@
 """What every format is opened as: a header, and chunks of cells that have not been typed yet."""
 
+import lzma
+import re
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from treec.files import no_such_file
 from treec.ir import DataError, did_you_mean
 
 Cells = Any
@@ -15,6 +23,7 @@ Cells = Any
 
 CHUNK_ROWS = 65_536
 NAMES_LISTED = 12
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
 class CellError(Exception):
@@ -46,6 +55,8 @@ class Source:
     in_memory: bool = False
     in_use: list[int] | None = None
     """If set before the first chunk, the only positions that will be asked for."""
+    skips_blank_rows: bool = False
+    """If set before the first chunk, a worksheet's blank rows are left out, and not given as rows of empty cells."""
 
     def place(self, line: int | None) -> str:
         return self.name if line is None else f"{self.name}, {self.unit} {line}"
@@ -92,6 +103,22 @@ class Source:
                 raise DataError(f"{self.place(self.header_line)}: the column name {name!r} is repeated, {numbers}")
 
 
+@contextmanager
+def reading_file(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise DataError(no_such_file(name)) from None
+    except READ_ERRORS as error:
+        cause = getattr(error, "strerror", None) or f"the file is damaged or cut short ({error})"
+        raise DataError(f"{name}: cannot read: {cause}") from None
+
+
+def is_nameless(name: str) -> bool:
+    """pandas stores an index with no name as a column, under a name of its own making."""
+    return not fold(name) or bool(re.fullmatch("__index_level_[0-9]+__", name))
+
+
 def _underscored(positions: dict[str, list[int]], name: str) -> list[int]:
     return [at for spaced, found in positions.items() if spaced.replace(" ", "_") == name for at in found]
 
@@ -117,6 +144,16 @@ def chunk_of_records(records: Sequence[Sequence[str]], lines: Sequence[int]) -> 
 
 
 def dictionary_encoded(cells: Cells) -> Any:
-    """An Arrow column as one array of indices into its distinct values."""
+    """An Arrow column as one array of indices into its values."""
     encoded = cells if pa.types.is_dictionary(cells.type) else cells.dictionary_encode()
-    return encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    if not isinstance(encoded, pa.ChunkedArray):
+        return encoded
+    if not any(chunk.dictionary.null_count for chunk in encoded.chunks):
+        return encoded.combine_chunks()
+    # Arrow cannot unify dictionaries that hold a null, so they are put end to end.
+    starts = accumulate((len(chunk.dictionary) for chunk in encoded.chunks), initial=0)
+    codes = [
+        pc.add(chunk.indices.cast(pa.int64()), start) for chunk, start in zip(encoded.chunks, starts, strict=False)
+    ]
+    values = pa.concat_arrays([chunk.dictionary for chunk in encoded.chunks])
+    return pa.DictionaryArray.from_arrays(pa.concat_arrays(codes), values)

@@ -1,7 +1,8 @@
-"""Catching the row of totals under a spreadsheet's data, which would pass for one more record."""
+"""Catching the row of totals above or under a spreadsheet's data, which would pass for one more record."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pyarrow.compute as pc
@@ -16,47 +17,62 @@ TOTAL_WORDS = re.compile(
     re.IGNORECASE,
 )
 ROUNDING = 1e-4
-LAST_ROWS = 100
-LAST_FILLED_ROWS = 4
-"""Rows of bare delimiters may follow the totals, and so may a note or two."""
+EDGE_ROWS = 100
+FILLED_EDGE_ROWS = 4
+"""Rows of bare delimiters may lie beyond the totals, and so may a note or two."""
 
 
 def refuse_totals(chunks: Iterator[Chunk], source: Source) -> Iterator[Chunk]:
-    """The same chunks. The last is checked before it is given out."""
-    held = next(chunks, None)
-    for chunk in chunks:
-        assert held is not None
+    """The same chunks. The first and the last are checked before they are given out."""
+    held, is_first = next(chunks, None), True
+    while held is not None:
+        following = next(chunks, None)
+        if is_first or following is None:
+            _check_edges(held, source, top=is_first, bottom=following is None)
         yield held
-        held = chunk
-    if held is not None:
-        _check_last_rows(held, source)
-        yield held
+        held, is_first = following, False
 
 
-def _check_last_rows(chunk: Chunk, source: Source) -> None:
+def _check_edges(chunk: Chunk, source: Source, top: bool, bottom: bool) -> None:
     columns = [chunk.column(at) for at, name in enumerate(source.header) if name.strip()]
-    start = max(len(chunk.lines) - LAST_ROWS, 1)
-    tail = enumerate(zip(*(column[start:].to_pylist() for column in columns), strict=True), start)
-    for row, cells in [(row, cells) for row, cells in tail if any(cells)][-LAST_FILLED_ROWS:]:
-        if _is_totals([cell.strip() for cell in cells], [column[: row + 1] for column in columns], source):
+    size = len(chunk.lines)
+    first = _filled_rows(columns, range(min(EDGE_ROWS, size))) if top else {}
+    last = _filled_rows(columns, range(size - 1, max(size - EDGE_ROWS, 0), -1)) if bottom else {}
+    edges = first | last
+    summaries = [row for row, cells in edges.items() if any(map(TOTAL_WORDS.fullmatch, cells))]
+    sides = [(row, np.arange(row)) for row in sorted(last)] + [(row, np.arange(row + 1, size)) for row in first]
+    for row, others in sides:
+        # A row of averages beside the totals is no part of their sum.
+        records = others[~np.isin(others, summaries)] if row in summaries else others
+        if _is_totals(edges[row], columns, np.append(records, row), source):
             raise DataError(f"{source.place(chunk.lines[row])}: this is a row of totals, not a record; remove it")
 
 
-def _is_totals(cells: list[str], columns: list[Cells], source: Source) -> bool:
-    """A label alone could be a rare category, and one sum could be chance. `cells` are the last of `columns`."""
-    labelled = any(
-        TOTAL_WORDS.fullmatch(cell) and pc.index(column, column[-1]).as_py() == len(column) - 1
+def _filled_rows(columns: list[Cells], rows: range) -> dict[int, list[str]]:
+    """The first few of these rows that hold something."""
+    found = ((row, [column[row].as_py().strip() for column in columns]) for row in rows)
+    return dict(islice(((row, cells) for row, cells in found if any(cells)), FILLED_EDGE_ROWS))
+
+
+def _is_totals(cells: list[str], columns: list[Cells], rows: np.ndarray, source: Source) -> bool:
+    """A label alone could be a rare category, and one sum could be chance. `cells` are in the last of `rows`."""
+    labels = [
+        (column, column[rows[-1]])
         for cell, column in zip(cells, columns, strict=True)
-    )
-    if not labelled and (all(cells) or len(columns[0]) < 6):
+        if TOTAL_WORDS.fullmatch(cell) and pc.index(column.take(rows[:-1]), column[rows[-1]]).as_py() < 0
+    ]
+    if not labels and (all(cells) or len(rows) < 6):
         return False
-    filled = [column for cell, column in zip(cells, columns, strict=True) if re.search("[0-9]", cell)]
+    filled = [column.take(rows) for cell, column in zip(cells, columns, strict=True) if re.search("[0-9]", cell)]
     read = NumberReader(source.decimal, source.likely_decimal).read(filled)
     numbers = [column.values for column in read if np.isfinite(column.values[-1])]
     shares = [_share_of_sum(values) for values in numbers]
-    if labelled:  # Only the last chunk of a large file is at hand, so its total is more than the sum.
-        return any(share > 1 - ROUNDING for share in shares) or (bool(numbers) and not all(cells))
-    return len(shares) > 1 and all(abs(share - 1) < ROUNDING for share in shares)
+    if any(pc.sum(pc.equal(column, label)).as_py() == 1 for column, label in labels):
+        # Only one chunk of a large file is at hand, so its total is more than the sum.
+        is_footer = bool(numbers) and not all(cells) and rows[0] < rows[-1]
+        return any(share > 1 - ROUNDING for share in shares) or is_footer
+    sums = [abs(share - 1) < ROUNDING for share in shares]
+    return any(sums) if labels else len(sums) > 1 and all(sums)
 
 
 def _share_of_sum(values: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """One worksheet of an xlsx file, read as the text that its cells hold."""
 
+import re
 import warnings
 from collections.abc import Collection, Iterator
 from datetime import datetime, time
@@ -21,6 +22,7 @@ from treec.tables.source import CHUNK_ROWS, Chunk, Source, chunk_of_records, fol
 
 UNCALCULATED = "\0"
 """Stands for a formula whose value was never saved. No real cell holds it, as XML cannot."""
+CODE_FORMAT = re.compile(r'(00+(?:(?:-|\\-|"-")0+)*)(?:;.*)?')
 
 
 def open_worksheet(stream: IO[bytes], name: str, options: ReadOptions, needed: Collection[str]) -> Source:
@@ -114,8 +116,7 @@ def _records(sheet: Any, name: str, decimal: str, formulas: _Formulas | None = N
     try:
         for line, row in enumerate(sheet.iter_rows(), 1):
             cells = [
-                UNCALCULATED if formulas and formulas.is_uncalculated(cell) else _text(cell.value, decimal)
-                for cell in row
+                UNCALCULATED if formulas and formulas.is_uncalculated(cell) else _text(cell, decimal) for cell in row
             ]
             if any(cells):
                 yield Record(line, cells)
@@ -123,13 +124,39 @@ def _records(sheet: Any, name: str, decimal: str, formulas: _Formulas | None = N
         raise _damaged(name, error) from None
 
 
-def _text(value: object, decimal: str) -> str:
+def _text(cell: Any, decimal: str) -> str:
+    value = cell.value
+    if type(value) in (int, float) and cell.has_style and (code := _as_code(value, cell.number_format)):
+        return code
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     return format_value(value).replace(".", decimal) if isinstance(value, float) else format_value(value)
 
 
+def _as_code(number: float, number_format: str | None) -> str | None:
+    """A whole number as a format such as `000` or `00000-0000` shows it, which is how a sheet keeps a code's zeros."""
+    found = CODE_FORMAT.fullmatch(number_format or "")
+    if not found or number < 0 or number % 1:
+        return None
+    first, *rest = re.sub(r'[\\"]', "", found[1]).split("-")
+    head, groups = int(number), []
+    for zeros in reversed(rest):
+        head, group = divmod(head, 10 ** len(zeros))
+        groups.append(str(group).zfill(len(zeros)))
+    return "-".join([str(head).zfill(len(first)), *reversed(groups)])
+
+
+def _with_blank_rows(records: Iterator[Record], above: int | None) -> Iterator[Record]:
+    """A sheet has no empty line to tell from a row of empty cells. Keeping all keeps each answer beside its row."""
+    for record in records:
+        yield from (Record(line, []) for line in range((above or record.line) + 1, record.line))
+        yield record
+        above = record.line
+
+
 def _chunks(records: Iterator[Record], source: Source) -> Iterator[Chunk]:
+    if not source.skips_blank_rows:
+        records = _with_blank_rows(records, source.header_line)
     while some := list(islice(records, CHUNK_ROWS // 4)):
         for record in some:
             _refuse_uncalculated(record, source)

@@ -62,7 +62,7 @@ def _cells(column: Any, special: str) -> Any:
         encoded = dictionary_encoded(column.fill_null(""))
         texts, codes = encoded.dictionary.cast(TEXT), encoded.indices
     else:
-        codes, values = encode(column)
+        codes, values = encode(column, as_text=True)
         texts = pa.array(list(map(format_value, values)), TEXT)
     needs_quotes = pc.match_substring_regex(texts, special)
     if pc.any(needs_quotes).as_py():

@@ -1,7 +1,7 @@
 """A table's column as a feature, with a small integer code for each of its values."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from treec.ir import DataError, Feature, Kind, did_you_mean, format_value
-from treec.ir.features import MISSING_NUMBER_TEXTS
+from treec.ir.features import EXACT_WHOLE, MISSING_NUMBER_TEXTS, WHOLE_WITH_ZEROS
 from treec.learners.arrays import Array
 from treec.learners.encoding.codes import MISSING, rank_numbers
+from treec.tables.columns import plain
 
-PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+ENDS_IN_ZERO = re.compile(r"[.,][0-9]*[1-9]0+$")
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,8 @@ def encode_column(
     if not (categorical or order) and cells.dtype.kind in "fiu":
         return _encode_numbers(name, cells.to_numpy(np.float64, na_value=np.nan))
     codes, distinct = _factorize(name, cells)
-    kind = _kind_of(distinct, categorical or bool(order))
-    values: list[Any] = [Feature(name, kind).read(raw) for raw in distinct]
+    kind = _kind_of(list(map(plain, distinct)), categorical or bool(order))
+    values: list[Any] = [Feature(name, kind).read(plain(raw, as_text=kind == "category")) for raw in distinct]
     if kind == "number" and not (categorical or order):
         return _encode_numbers(name, np.array([*values, None], np.float64)[codes])
     levels = _in_order(Feature(name, kind), values, order) if order else sorted({*values} - {None})
@@ -65,7 +67,7 @@ def _factorize(name: str, cells: "pd.Series[Any]") -> tuple[Array, list[Any]]:
         codes, distinct = cells.factorize()
     except (TypeError, NotImplementedError):
         raise DataError(f"{name!r} holds lists or other things that are not values; ignore the column") from None
-    return codes, [raw.item() if isinstance(raw, np.generic) else raw for raw in distinct.tolist()]
+    return codes, distinct.tolist()
 
 
 def _kind_of(distinct: list[Any], categorical: bool) -> Kind:
@@ -73,7 +75,15 @@ def _kind_of(distinct: list[Any], categorical: bool) -> Kind:
         return "boolean"
     if not all(isinstance(raw, Real | Decimal) for raw in distinct):
         return "category"
-    return "code" if categorical and all(abs(raw) < 2**53 and raw == int(raw) for raw in distinct) else "number"
+    if categorical and any(map(is_large_whole, distinct)):
+        return "category"
+    return "code" if categorical and all(abs(raw) < EXACT_WHOLE and raw == int(raw) for raw in distinct) else "number"
+
+
+def is_large_whole(raw: Any) -> bool:
+    """Whether it has digits that a double may lose. A float has none."""
+    is_whole = isinstance(raw, int) or (isinstance(raw, Decimal) and raw.is_finite() and raw == int(raw))
+    return is_whole and abs(int(raw)) >= EXACT_WHOLE
 
 
 def _in_order(feature: Feature, values: list[Any], order: Sequence[Any]) -> list[Any]:
@@ -115,4 +125,15 @@ def numbers_if_plain(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     words = {text.lower() for text, number in zip(texts, numbers, strict=True) if number != number}
     if len(words) == len(texts) or not words <= {*MISSING_NUMBER_TEXTS}:
         return cells
+    if spelling_matters({text: number for text, number in zip(texts, numbers, strict=True) if number == number}):
+        return cells
     return pd.Series(np.array([*numbers, np.nan])[cells.cat.codes], cells.index)
+
+
+def spelling_matters(numbers: Mapping[str, float]) -> bool:
+    """Whether names would be lost as these numbers: `3.10` is not `3.1`, though `12.0` is `12`."""
+    names = {re.sub(f"^{WHOLE_WITH_ZEROS}$", r"\1", text): number for text, number in numbers.items()}
+    return len({*names.values()}) < len(names) or any(
+        ENDS_IN_ZERO.search(name) or (abs(number) >= EXACT_WHOLE and name.lstrip("+-").isdecimal())
+        for name, number in names.items()
+    )

@@ -28,7 +28,7 @@ from treec.learners.encoding.screening import (
 from treec.learners.encoding.target import LARGEST_TARGET, class_weights, find_classes
 from treec.learners.options import Options, is_list
 from treec.notices import notice
-from treec.tables.api import Table
+from treec.tables.api import Table, read_table
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def for_each_row(table: Table, option: str, value: Any) -> "pd.Series[Any]":
         return table.frame[value]
     if not is_list(value) or np.ndim(value) != 1 or len(value) != len(table.frame):
         raise OptionError(f"{option} must be a column's name, or have a value for each of {len(table.frame):,} rows")
-    return value if isinstance(value, pd.Series) else pd.Series(value if isinstance(value, list) else np.asarray(value))
+    return value if isinstance(value, pd.Series) else read_table({option: value}).frame[option]
 
 
 def _row_weights(table: Table, options: Options, labelled: Array) -> Array:

@@ -10,8 +10,10 @@ import pandas as pd
 from treec.ir import DataError, OptionError
 from treec.learners.encoding.columns import numbers_if_plain
 from treec.learners.encoding.dataset import Dataset, encode_table, for_each_row, ordered_levels, role_columns
+from treec.learners.encoding.target import exact_labels
 from treec.learners.options import Options, is_list
 from treec.tables.api import ReadOptions, Table, read_table
+from treec.tables.memory import refuse_another_order
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ def read_datasets(
     for name in names:
         if (table.frame[name].dtype.kind in "fiu") != (frame[name].dtype.kind in "fiu"):
             raise DataError(f"{below.name}: {name!r} holds numbers in the training table, but not here")
-    data = encode_table(_Stacked(frame, table.source, table.lines, below), target, options)
+    data = encode_table(_Stacked(frame, table.source, table.lines, None, below), target, options)
     is_training = data.positions < len(table.frame)
     if is_training.all() or not is_training.any():
         raise DataError(f"{(below if is_training.any() else table).name}: no row has a value for {target!r}")
@@ -48,12 +50,15 @@ def read_datasets(
 def open_table(source: Any, target: Any, options: Options, read_options: ReadOptions) -> tuple[str, Table]:
     """The target's name, and the table. A target that is given as values is added to it."""
     needed = named_columns([] if is_list(target) else [str(target)], options)
-    table = _read(source, read_options, _declared_categories(options), needed, options, options.ignore)
-    if not is_list(target):
-        return str(target), table
-    name = str(getattr(target, "name", None) or "target")
-    values = for_each_row(table, "target", target)
-    return name, replace(table, frame=table.frame.assign(**{name: values.array}))
+    for option, values in (("the target", target), ("weights", options.weights), ("folds", options.folds)):
+        refuse_another_order(option, values, source)
+    name = str(getattr(target, "name", None) or "target") if is_list(target) else str(target)
+    table = _read(source, read_options, _declared_categories(options), needed, options, options.ignore, name)
+    cells = for_each_row(table, "target", target if is_list(target) else name)
+    labels = exact_labels(cells, None if is_list(target) else table.written, options)
+    if is_list(target) or labels is not cells:
+        table = replace(table, frame=table.frame.assign(**{name: labels.array}))
+    return name, replace(table, written=None)
 
 
 def named_columns(target: list[str], options: Options) -> list[str]:
@@ -69,9 +74,15 @@ def _declared_categories(options: Options) -> list[str]:
 
 
 def _read(
-    source: Any, read_options: ReadOptions, as_text: list[str], needed: list[str], options: Options, ignore: Any = ()
+    source: Any,
+    read_options: ReadOptions,
+    as_text: list[str],
+    needed: list[str],
+    options: Options,
+    ignore: Any = (),
+    target: str | None = None,
 ) -> Table:
-    table = read_table(source, read_options, as_text=as_text, ignore=ignore, needed=needed)
+    table = read_table(source, read_options, as_text=as_text, ignore=ignore, needed=needed, as_written=target)
     if not table.source.is_text:
         return table
     codes = {name: numbers_if_plain(table.frame[name]) for name in _declared_categories(options)}

@@ -16,7 +16,21 @@ ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|index|idx|rownames|unnamed: \d+)"
     r"|(?i:(row|record|serial)[ _.-]?(id|no|num|number)?)|.*[a-z](Id|ID)"
 )
-DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\3\d{4}|\d\d?/\d\d?/\d\d)([T ].*)?")
+MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|nov(ember)?"
+    r"|dec(ember)?)\.?"
+)
+DAY, WEEKDAY, GAP = r"\d\d?(st|nd|rd|th)?", r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?", "[-/., ]{0,2}"
+DATE_FORMS = (
+    r"\d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?",
+    r"\d\d?(?P<b>[-/.])(\d\d?|[a-z]{3})(?P=b)\d{4}",
+    r"\d\d?/\d\d?/\d\d",
+    rf"{WEEKDAY}{DAY}( of)?{GAP}{MONTH}{GAP}(\d\d){{1,2}}",
+    rf"{WEEKDAY}{MONTH}{GAP}({DAY}[-/., ]+(\d\d){{1,2}}|\d{{4}}|{DAY} [\d:]+ ([a-z]+ )?\d{{4}})",
+    rf"\d{{4}}{GAP}{MONTH}{GAP}{DAY}",
+)
+DATE = re.compile(rf"({'|'.join(DATE_FORMS)})(([T ]|[,:](?= ?\d)).*)?", re.IGNORECASE)
+"""With a year, since a month's or a day's name alone is a useful category. A time may follow."""
 HOLDS_DATES, IDENTIFIES = "it holds dates or times", "it only identifies a row"
 COUNTS_ROWS = "it only counts the rows; to use it, list it in features"
 ENOUGH_ROWS = 10

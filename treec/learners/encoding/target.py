@@ -5,18 +5,45 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
 
-from treec.ir import DataError, Label, OptionError, UnsupportedError, did_you_mean, format_value
+from treec.ir import DataError, Feature, Label, OptionError, UnsupportedError, did_you_mean, format_value
+from treec.ir.features import EXACT_WHOLE
 from treec.learners.arrays import Array
-from treec.learners.encoding.columns import Column
+from treec.learners.encoding.columns import Column, is_large_whole, spelling_matters
 from treec.learners.options import Options, implied_task, task_reasons
 from treec.notices import notice
+from treec.tables.columns import plain
+from treec.tables.inference import categories_of
+from treec.tables.source import Cells
 
 MAX_CLASSES = 1000
 FEW_CLASSES = 10
 """Whole numbers with no more values than this, each met twice on average, are taken for classes."""
 LARGEST_TARGET = 1e60
 """Cross-validation raises errors to the fourth power."""
+
+
+def exact_labels(cells: "pd.Series[Any]", written: Cells | None, options: Options) -> "pd.Series[Any]":
+    """The target, as text if it holds classes that doubles would merge or misspell. `written` is a file's text."""
+    task = implied_task(options)
+    if task == "regression" or not (cells.dtype.kind in "fiu" or infer_dtype(cells) in ("integer", "decimal")):
+        return cells
+    known = cells.dropna()
+    ends = [plain(known.min()), plain(known.max())] if len(known) else []
+    if written is None:
+        if not any(map(is_large_whole, ends)):
+            return cells
+        labels = cells.astype("category").cat.rename_categories(Feature("", "category").read)
+    else:
+        if not task and not any(abs(end) >= EXACT_WHOLE for end in ends):
+            return cells
+        labels = pd.Series(categories_of(written), cells.index).where(cells.notna())
+        firsts = labels.dropna().drop_duplicates()
+        if not spelling_matters(dict(zip(map(str, firsts), cells[firsts.index], strict=True))):
+            return cells
+    return labels if wholes_are_classes(labels.nunique(), len(known), options) else cells
 
 
 def find_classes(column: Column, rows: int, options: Options) -> tuple[Label, ...]:
@@ -27,10 +54,10 @@ def find_classes(column: Column, rows: int, options: Options) -> tuple[Label, ..
     labels = list(column.levels)
     if not labels and column.scale and task != "regression" and (task or column.size - 1 <= FEW_CLASSES):
         numbers = column.scale()
-        whole = bool(np.all(np.abs(numbers) < 2**53) and np.all(numbers == np.floor(numbers)))
+        whole = bool(np.all(np.abs(numbers) < EXACT_WHOLE) and np.all(numbers == np.floor(numbers)))
         if options.task is None and len(numbers) > FEW_CLASSES:
             _question_many_classes(name, len(numbers), whole, options)
-        if task or (whole and len(numbers) <= max(2, rows / 2)):
+        if task or (whole and wholes_are_classes(len(numbers), rows, options)):
             labels = (numbers.astype(np.int64) if whole else numbers).tolist()
     classes = () if task == "regression" else tuple(labels)
     if len(classes) > MAX_CLASSES:
@@ -40,6 +67,12 @@ def find_classes(column: Column, rows: int, options: Options) -> tuple[Label, ..
     if task is None:
         notice(_announcement(column, classes))
     return classes
+
+
+def wholes_are_classes(count: int, rows: int, options: Options) -> bool:
+    """For a target with `count` distinct whole numbers in `rows` rows."""
+    task = implied_task(options)
+    return task == "classification" if task else count <= min(FEW_CLASSES, max(2, rows / 2))
 
 
 def _question_many_classes(name: str, count: int, whole: bool, options: Options) -> None:

@@ -24,7 +24,7 @@ from treec.learners.growing.tally import ROWS, SUMS, WEIGHT, Tally
 from treec.learners.options import BY_COMPLEXITY, BY_VALIDATION, SEARCHABLE, Options, settle
 from treec.learners.pruning.held_out import Arrivals
 from treec.learners.remote.databases import double, open_database
-from treec.learners.remote.survey import RemoteTable, Survey, count_values, usable_names
+from treec.learners.remote.survey import RemoteTable, Survey, count_values, keep_large_codes_exact, usable_names
 from treec.learners.results.assembly import assemble
 from treec.model import Model
 
@@ -38,6 +38,7 @@ def learn_remotely(source: Any, target: str, options: Options, name: str) -> Mod
     _refuse_what_needs_rows(options)
     with open_database(source) as database:
         names = usable_names(database, target, options)
+        keep_large_codes_exact(database, names, options)
         with database.viewing(names, numbered=options.prune == "cv" or isinstance(options.folds, Integral)):
             survey = Survey(database, names, options)
             table = survey.table()

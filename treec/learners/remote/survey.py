@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from treec.ir import DataError, Feature, Label, OptionError, UnsupportedError, did_you_mean
+from treec.ir.features import EXACT_WHOLE
 from treec.learners.arrays import Array
 from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column, encode_column
@@ -31,10 +33,11 @@ from treec.learners.encoding.screening import (
     report_numbers_as_text,
     screens_counters,
 )
-from treec.learners.encoding.target import LARGEST_TARGET, MAX_CLASSES, class_weights, find_classes
+from treec.learners.encoding.target import LARGEST_TARGET, MAX_CLASSES, class_weights, find_classes, wholes_are_classes
 from treec.learners.options import Options, implied_task
 from treec.learners.remote.databases import VIEW, Database, double
 from treec.notices import notice
+from treec.tables.source import is_nameless
 
 QUANTILES = 100
 MAX_TEXTS = 100_000
@@ -105,7 +108,7 @@ def usable_names(database: Database, target: str, options: Options) -> list[str]
         if name not in database.types:
             raise DataError(f"{database.name}: there is no column {name!r}{did_you_mean(name, database.types)}")
     names = list(dict.fromkeys([target, *role_columns(options)]))
-    for name in candidate_names(list(database.types), target, options):
+    for name in candidate_names([name for name in database.types if not is_nameless(name)], target, options):
         if database.types[name] == "date" and not is_requested(name, options):
             report_left_out(name, HOLDS_DATES)
         else:
@@ -114,6 +117,31 @@ def usable_names(database: Database, target: str, options: Options) -> list[str]
         if database.types[name] in ("date", "other"):
             raise DataError(f"{database.name}: {name!r} holds neither numbers, text nor booleans; cast or ignore it")
     return names
+
+
+def keep_large_codes_exact(database: Database, names: Sequence[str], options: Options) -> None:
+    """Have categories and classes viewed as text if doubles would merge them. The target is the first name."""
+    declared = {*options.categorical, *ordered_levels(options)}
+    wide = [name for name in names if name in database.wide and name in {names[0], *declared}]
+    if not wide:
+        return
+    with database.viewing(wide, numbered=False):
+        figures = (
+            f"count(CASE WHEN abs(c{at}) >= {double(EXACT_WHOLE)} AND NOT isnan(c{at}) THEN 1 END)"
+            for at in range(len(wide))
+        )
+        large = list(compress(wide, _aggregate(database, figures, VIEW)))
+    database.types.update(dict.fromkeys(large, "text"))
+    if names[0] in large and (names[0] not in declared or implied_task(options) == "regression"):
+        with database.viewing(names[:1], numbered=False):
+            count, rows = _aggregate(database, ["count(DISTINCT c0)", "count(*)"], f"{VIEW} WHERE c0 <> ''")
+        if not wholes_are_classes(count, rows, options):
+            database.types[names[0]] = "number"
+
+
+def _aggregate(database: Database, figures: Iterable[str], rows: str) -> list[Any]:
+    columns = ", ".join(f"{sql} AS f{at}" for at, sql in enumerate(figures))
+    return list(database.query(f"SELECT {columns} FROM {rows}").to_pylist()[0].values())
 
 
 def count_values(
@@ -174,10 +202,6 @@ class Survey:
             return MAX_CLASSES
         return MAX_TEXTS if self._is_category(name) else self.options.max_distinct
 
-    def _aggregate(self, figures: Iterable[str], rows: str) -> list[Any]:
-        columns = ", ".join(f"{sql} AS f{at}" for at, sql in enumerate(figures))
-        return list(self.database.query(f"SELECT {columns} FROM {rows}").to_pylist()[0].values())
-
     def _estimate(self, names: list[str]) -> None:
         labelled, y = self._known(self.target), double(0) if self.is_text[self.target] else self.sql[self.target]
         bad_weight = f"NOT ({self.weight} >= 0 AND {self.weight} < {double(LARGEST_TARGET)})"
@@ -190,7 +214,9 @@ class Survey:
             *(f"{aggregate}(CASE WHEN {labelled} THEN {y} END)" for aggregate in ("min", "max")),
             *(f"approx_count_distinct({self.sql[name]})" for name in names),
         ]
-        self.all_rows, with_target, bad_weights, self.size, low, high, *distinct = self._aggregate(figures, VIEW)
+        self.all_rows, with_target, bad_weights, self.size, low, high, *distinct = _aggregate(
+            self.database, figures, VIEW
+        )
         report_unlabelled(self.database.name, self.target, self.all_rows, with_target)
         if bad_weights or not self.size:
             raise DataError(f"{self.database.name}: weights must be numbers from 0 up, and not all zero")
@@ -253,7 +279,9 @@ class Survey:
     def _counts_rows(self, name: str) -> bool:
         if self.is_text[name] or self.distinct[name] < self.all_rows / 2:
             return False
-        offsets = self._aggregate((f"{extreme}({self.sql[name]} - place)" for extreme in ("min", "max")), VIEW)
+        offsets = _aggregate(
+            self.database, (f"{extreme}({self.sql[name]} - place)" for extreme in ("min", "max")), VIEW
+        )
         return offsets in ([0, 0], [1, 1])
 
     def _features(self) -> tuple[RemoteColumn, ...]:
@@ -290,7 +318,9 @@ class Survey:
         bins = min(QUANTILES, self.options.max_distinct)
         shares = [step / bins for step in range(1, bins)]
         finite = (f"CASE WHEN abs({self.sql[name]}) < {double(np.inf)} THEN {self.sql[name]} END" for name in names)
-        found = self._aggregate((self.database.quantiles(sql, shares) for sql in finite), f"({self.rows}) AS labelled")
+        found = _aggregate(
+            self.database, (self.database.quantiles(sql, shares) for sql in finite), f"({self.rows}) AS labelled"
+        )
         columns = {}
         for name, quantiles in zip(names, found, strict=True):
             notice(f"{name!r} has more than {self.options.max_distinct:,} values, so it is cut at {bins} quantiles")
