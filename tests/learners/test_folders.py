@@ -50,6 +50,12 @@ def test_a_partition_column_is_a_column(tmp_path, values):
     assert_like_one_file(tmp_path / "folder", tmp_path / "one.parquet")
 
 
+def test_a_pandas_category_stays_one_as_a_partition(tmp_path):
+    table = TABLE.assign(x=pd.Categorical(["1", "2"] * 20))
+    table.to_parquet(tmp_path, partition_cols=["x"])
+    assert_like_one_file(tmp_path, table)
+
+
 @pytest.mark.parametrize("values", [["007", "7"], ["3.1", "3.10"], ["0x10", "16"], [7, None], [False, True]])
 @pytest.mark.parametrize("writer", ["arrow", "polars"])
 def test_partitions_with_no_record_of_their_type(tmp_path, values, writer):

@@ -48,7 +48,7 @@ class Folder:
     def _key_values(self, key: str) -> Any:
         """Numbers or booleans only if they print as the path has them, so that `007` stays text."""
         texts = [part.keys.get(key) for part in self.parts]
-        if self.parts[0].pandas_types.get(key) not in ("unicode", "object"):
+        if self.parts[0].pandas_types.get(key) not in ("unicode", "object", "categorical"):
             for kind in (pa.int64(), pa.uint64(), pa.float64(), pa.bool_()):
                 with suppress(pa.ArrowInvalid):
                     values = pa.array(texts, pa.string()).cast(kind)

@@ -17,6 +17,7 @@ TOTAL_WORDS = re.compile(
     re.IGNORECASE,
 )
 ROUNDING = 1e-4
+PROBE_COLUMNS = 8
 EDGE_ROWS = 100
 FILLED_EDGE_ROWS = 4
 """Rows of bare delimiters may lie beyond the totals, and so may a note or two."""
@@ -63,16 +64,26 @@ def _is_totals(cells: list[str], columns: list[Cells], rows: np.ndarray, source:
     ]
     if not labels and (all(cells) or len(rows) < 6):
         return False
-    filled = [column.take(rows) for cell, column in zip(cells, columns, strict=True) if re.search("[0-9]", cell)]
-    read = NumberReader(source.decimal, source.likely_decimal).read(filled)
-    numbers = [column.values for column in read if np.isfinite(column.values[-1])]
-    shares = [_share_of_sum(values) for values in numbers]
+    filled = [column for cell, column in zip(cells, columns, strict=True) if re.search("[0-9]", cell)]
+    # With no label every number must be a sum, and a few show that a row of a wide table is not.
+    if not labels and not all(map(_is_sum, _shares(filled[:PROBE_COLUMNS], rows, source))):
+        return False
+    shares = _shares(filled, rows, source)
     if any(pc.sum(pc.equal(column, label)).as_py() == 1 for column, label in labels):
         # Only one chunk of a large file is at hand, so its total is more than the sum.
-        is_footer = bool(numbers) and not all(cells) and rows[0] < rows[-1]
+        is_footer = bool(shares) and not all(cells) and rows[0] < rows[-1]
         return any(share > 1 - ROUNDING for share in shares) or is_footer
-    sums = [abs(share - 1) < ROUNDING for share in shares]
-    return any(sums) if labels else len(sums) > 1 and all(sums)
+    return any(map(_is_sum, shares)) if labels else len(shares) > 1 and all(map(_is_sum, shares))
+
+
+def _is_sum(share: float) -> bool:
+    return abs(share - 1) < ROUNDING
+
+
+def _shares(columns: list[Cells], rows: np.ndarray, source: Source) -> list[float]:
+    """For each column that has a number in the last of these rows."""
+    read = NumberReader(source.decimal, source.likely_decimal).read([column.take(rows) for column in columns])
+    return [_share_of_sum(column.values) for column in read if np.isfinite(column.values[-1])]
 
 
 def _share_of_sum(values: np.ndarray) -> float:
