@@ -2,6 +2,7 @@
 
 import random
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -125,6 +126,23 @@ def test_by_name_only_the_tested_inputs_are_needed():
     assert predict_row({"b": 2, "other": "x"}) == 5
     with pytest.raises(ValueError, match="no 'b'"):
         predict_row({"a": 2})
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (Decimal(10**35 + 1), str(10**35 + 1)),
+        (Decimal("0.000"), "0"),
+        (np.float32(2), "2"),
+        (np.float32(0.1), "0.1"),
+        (np.int64(2**60 + 1), str(2**60 + 1)),
+        (np.True_, "true"),
+        (UUID(int=1), "00000000-0000-0000-0000-000000000001"),
+    ],
+)
+def test_a_value_that_is_not_text_is_the_category_that_it_prints_as(value, text):
+    model = treec.parse(f'input k: text\nif k == "{text}": return 1\nelse: return 0')
+    assert module_of(model)["predict"](value) == model.predict({"k": value})[0] == 1
 
 
 def test_a_number_names_a_category_by_its_value_whatever_its_type():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from math import inf
 from numbers import Real
 from typing import Any, Literal
@@ -25,6 +25,7 @@ WHOLE_WITH_ZEROS = "(-?[0-9]+)[.,]0+"
 """How a spreadsheet may write the category `12`."""
 EXACT_WHOLE = 2**53
 """From here on, several whole numbers read as one double. So a category that large is text, and never a `code`."""
+ALL_DIGITS = Context(prec=MAX_PREC)
 EXPECTED: dict[Kind, str] = {
     "number": "a number",
     "category": "text",
@@ -65,7 +66,7 @@ class Feature(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
             return None
         if self.kind == "category":
             if isinstance(raw, str | Real | Decimal):
-                return f"{raw.normalize():f}" if isinstance(raw, Decimal) else format_value(raw) or None
+                return f"{raw.normalize(ALL_DIGITS):f}" if isinstance(raw, Decimal) else format_value(raw) or None
         elif isinstance(raw, str):
             text = raw.strip().lower()
             if text in MISSING_NUMBER_TEXTS:

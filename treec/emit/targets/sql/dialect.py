@@ -116,8 +116,8 @@ class Dialect:
     function: str | None = None
     parameter: str = "{name} {type}"
     parameter_prefix: str = ""
-    text_argument: str | None = None
-    """Reads a boolean or a code that is taken as text, where the engine would silently convert it to another value."""
+    text_argument: str = ""
+    """Reads a flag or a code that is taken as text, where the engine would silently convert it to another value."""
     max_parameters: int = 10_000
     batch_end: str = ""
     """The line between two statements that must be sent apart."""

@@ -12,8 +12,9 @@ from treec.emit.targets.sql.layout import BREAK, indent
 from treec.emit.targets.sql.options import QUERY_FORMS, Options, Storage
 from treec.emit.targets.sql.outputs import outputs
 from treec.emit.targets.sql.plan import HELPER, Plan
+from treec.emit.targets.sql.readings import suits_booleans
 from treec.emit.templates import fill
-from treec.ir import Feature, UnsupportedError
+from treec.ir import Feature, Model, UnsupportedError
 from treec.ir.outputs import Column
 
 PARAMETER_TYPES = {"number": "number", "code": "number", "category": "text", "boolean": "boolean"}
@@ -60,16 +61,18 @@ def hide_from_jinja(text: str) -> str:
     return re.sub(r"\{(?=[{%#])", "{{ '{' }}", text)
 
 
-def parameter_type(feature: Feature, options: Options) -> str:
+def _parameter_type(feature: Feature, options: Options) -> str:
     declared = options.column_types.get(feature.name)
     if declared is None:
-        return "text" if _is_taken_as_text(feature, options) else PARAMETER_TYPES[feature.kind]
+        return PARAMETER_TYPES[feature.kind]
     return declared if declared in ("text", "boolean", "integer") else "number"
 
 
-def _is_taken_as_text(feature: Feature, options: Options) -> bool:
-    is_declared = feature.name in options.column_types
-    return options.sql.text_argument is not None and feature.kind in ("boolean", "code") and not is_declared
+def _flags_and_codes(model: Model) -> set[str]:
+    """The inputs other than text that people keep in an ENUM. A number counts if it is cut as a flag is."""
+    kinds = {feature.name: feature.kind for feature in model.inputs}
+    measures = {t.feature for t in model.conditions if kinds[t.feature] == "number" and not suits_booleans(t.values)}
+    return {name for name, kind in kinds.items() if kind != "category"} - measures
 
 
 def _function_name(options: Options, column: Column) -> list[str]:
@@ -107,15 +110,14 @@ def _functions(program: Program, options: Options, columns: Sequence[Column]) ->
     if dialect.parameter_prefix:
         plain = identifiers(names, (), ascii_only=True)
         names = {name: dialect.parameter_prefix + identifier for name, identifier in plain.items()}
-    types = {feature.name: parameter_type(feature, options) for feature in inputs}
+    as_text = _flags_and_codes(program.model) - options.column_types.keys() if dialect.text_argument else set()
+    types = {f.name: "text" if f.name in as_text else _parameter_type(f, options) for f in inputs}
     implied = {name: PARAMETER_STORAGE.get(kind, "integer") for name, kind in types.items()}
     storage = (implied if "{type}" in dialect.parameter else {}) | options.column_types
     parameters = ", ".join(
         dialect.parameter.format(name=names[name], type=dialect.types[types[name]]) for name in names
     )
-    for feature in inputs:
-        if dialect.text_argument and _is_taken_as_text(feature, options):
-            names[feature.name] = dialect.text_argument.format(names[feature.name])
+    names |= {name: dialect.text_argument.format(names[name]) for name in as_text}
     assert dialect.function
     statements = [
         dialect.function.format(

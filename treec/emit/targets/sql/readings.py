@@ -78,12 +78,12 @@ def _number(dialect: Dialect, column: str, storage: Storage | None, tested: Coll
         return Reading(dialect.exact_number.format(column), dialect.strays, wrong, "double", column=column)
     if storage is not None:
         return Reading(column, None if storage == "integer" else dialect.strays, storage=storage)
-    if dialect.flag and all(map(_suits_booleans, tested)):
+    if dialect.flag and all(map(suits_booleans, tested)):
         return Reading(dialect.flag.format(column), dialect.strays, wrong, "double")
     return Reading(column, dialect.strays, wrong)
 
 
-def _suits_booleans(values: ValueSet) -> bool:
+def suits_booleans(values: ValueSet) -> bool:
     if isinstance(values, Categories):
         return values.listed <= {0, 1}
     assert isinstance(values, Numbers)
