@@ -30,7 +30,7 @@ def test_the_ir_stands_alone_and_the_passes_on_it():
     assert imports_of("passes") == {"ir"}
 
 
-@pytest.mark.parametrize("front_end", ["dsl", "importers", "learners", "modelfile"])
+@pytest.mark.parametrize("front_end", ["dsl", "importers", "learners", "modelfile", "tables"])
 def test_no_front_end_knows_a_target(front_end):
     assert not imports_of(front_end) & {"emit", "engines", "cli", "view"}
 

@@ -149,7 +149,7 @@ def test_a_forest_is_sized_to_fit_its_file(learn_forest_under_a_megabyte, tmp_pa
 def test_a_forest_too_large_for_a_file_at_the_given_size_is_not_written(learn_forest_under_a_megabyte, tmp_path):
     with pytest.raises(treec.UnsupportedError, match="holds at most 6,666 of them; raise min_leaf"):
         learn_forest_under_a_megabyte(AMOUNTS, "amount", "--min-leaf", "1")
-    assert not (tmp_path / "m.json").exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
 
 
 def test_what_cannot_be_pruned():

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from treec.ir import Feature, Guard, Value, format_value
 from treec.ir.boxes import Box
+from treec.ir.features import EXACT_WHOLE
 from treec.ir.phrases import phrase, phrase_name, phrase_value
 from treec.ir.samples import sample
 
@@ -53,7 +54,7 @@ def as_example(row: Mapping[str, Value]) -> Example:
 def _plain_number(number: float) -> Value:
     if isinf(number):
         return format_value(number)
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    return int(number) if number.is_integer() and abs(number) < EXACT_WHOLE else number
 
 
 def phrase_example(example: Example, names: Collection[str]) -> str:

@@ -157,14 +157,10 @@ def _refuse_thousands(source: str) -> None:
         is_spaced = re.search(r",\s", items[0])
         for found in THOUSANDS.finditer(code, *items.span()):
             if is_spaced or ",0" in found[0]:
-                line, column = (
-                    code.count("\n", 0, found.start()) + 1,
-                    found.start() - code.rfind("\n", 0, found.start()),
-                )
-                remedy = (
-                    f"write {found[0].replace(',', '')} for one number, or {found[0].replace(',', ', ')} for several"
-                )
-                raise ModelError(f"line {line}, column {column}: {found[0]} is ambiguous; {remedy}")
+                before, number = code[: found.start()], found[0]
+                place = Token("", "", line=before.count("\n") + 1, column=len(before) - before.rfind("\n"))
+                remedy = f"write {number.replace(',', '')} for one number, or {number.replace(',', ', ')} for several"
+                raise error_at(place, f"{number} is ambiguous; {remedy}")
 
 
 def _check_name(token: Token) -> None:

@@ -7,8 +7,7 @@ from treec.ir import Model, features
 WHOLE_WITH_ZEROS = features.WHOLE_WITH_ZEROS
 GROUPED = "[-+]?[1-9][0-9]?[0-9]?,[0-9][0-9][0-9]"
 """Its comma may mark decimals or thousands."""
-DECIMAL_COMMA = "[-+]?((0|[0-9][0-9.][0-9.][0-9.]+),[0-9]+|[0-9]+,([0-9][0-9]?|[0-9][0-9][0-9][0-9]+))"
-"""Its comma can only mark decimals."""
+DECIMAL_COMMA = features.DECIMAL_COMMA
 OTHER_SPACES = (
     "\x1c\x1d\x1e\x1f\x85\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u2028\u2029\u202f\u205f\u3000"
 )

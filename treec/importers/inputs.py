@@ -34,9 +34,10 @@ class Input:
         self.levels.update(dict.fromkeys(levels))
 
     @cached_property
-    def has_long_codes(self) -> bool:
-        """Whether the categories are integers that doubles would confuse. The model takes them as text."""
-        return any(type(level) is int and abs(level) >= EXACT_WHOLE for level in self.levels)
+    def long_codes(self) -> dict[str, int]:
+        """If the categories are integers that doubles would confuse, each by the text that the model takes for it."""
+        are_long = any(type(level) is int and abs(level) >= EXACT_WHOLE for level in self.levels)
+        return {format_value(level): level for level in self.levels} if are_long else {}
 
     @cached_property
     def feature(self) -> Feature:
@@ -49,7 +50,7 @@ class Input:
         types = set(map(type, self.levels))
         if types == {str} and not self.read_as_number:
             return "category"
-        if types == {int} and self.has_long_codes:
+        if types == {int} and self.long_codes:
             if self.read_as_number:
                 raise UnsupportedError(f"{self.name!r} has codes of 16 digits or more, and is also read as a number")
             return "category"
@@ -80,7 +81,7 @@ class Input:
                 f"{self.name!r} has empty text as a category, and treec reads empty text as missing; "
                 "give that category a name, or make it missing, and fit again"
             )
-        listed = map(format_value, values.listed) if self.has_long_codes else values.listed
+        listed = map(format_value, values.listed) if self.long_codes else values.listed
         texts = frozenset(text for text in listed if isinstance(text, str) and text)
         return Categories(values.missing, texts, values.inverted)
 

@@ -155,9 +155,9 @@ def _tested_as_doubles(model: Model) -> set[str]:
 
 def _as_fitted(raw: Input, cell: Value) -> Value:
     """The source takes long codes as integers. Any other text stands for an unseen one."""
-    if not (isinstance(cell, str) and raw.has_long_codes):
+    if not (isinstance(cell, str) and raw.long_codes):
         return cell
-    return int(cell) if cell in raw.feature.levels else next(code for code in count() if code not in raw.levels)
+    return raw.long_codes[cell] if cell in raw.long_codes else next(code for code in count() if code not in raw.levels)
 
 
 def _column(raw: Input, feature: Feature, cells: Cells) -> Any:

@@ -23,6 +23,8 @@ NUMBER_PATTERN = r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|inf
 """A number as text, in lower case."""
 WHOLE_WITH_ZEROS = "(-?[0-9]+)[.,]0+"
 """How a spreadsheet may write the category `12`."""
+DECIMAL_COMMA = "[-+]?((0|[0-9][0-9.][0-9.][0-9.]+),[0-9]+|[0-9]+,([0-9][0-9]?|[0-9][0-9][0-9][0-9]+))"
+"""A number whose comma can only mark decimals. Like the pattern above, it suits Python, Arrow, Bash and awk."""
 EXACT_WHOLE = 2**53
 """From here on, several whole numbers read as one double. So a category that large is text, and never a `code`."""
 ALL_DIGITS = Context(prec=MAX_PREC)

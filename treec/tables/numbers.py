@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from treec.emit.filters import DECIMAL_COMMA
-from treec.ir.features import MISSING_NUMBER_TEXTS, NUMBER_PATTERN
+from treec.ir.features import DECIMAL_COMMA, MISSING_NUMBER_TEXTS, NUMBER_PATTERN
 from treec.tables.header import SAMPLE_ROWS
 from treec.tables.source import CellError, Cells, dictionary_encoded, quoted
 

@@ -22,7 +22,7 @@ def impute(imputer: Any, matrix: Matrix) -> Matrix:
     # numpy compares a table of 32-bit floats with the marker rounded to 32 bits.
     is_rounded = isinstance(marker, float) and np.result_type(dtype, imputer.missing_values) == np.float32
     if is_rounded and single(marker) != marker:
-        marker, matrix = single(marker), matrix._replace(columns=[c.rounded_to_single() for c in matrix.columns])
+        marker, matrix = single(marker), matrix.rounded_to_single()
     columns = []
     for column, statistic in zip(matrix.columns, imputer.statistics_, strict=True):
         if imputer.missing_values is None:

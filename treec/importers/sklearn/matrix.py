@@ -22,6 +22,9 @@ class Matrix(NamedTuple):
         chosen = list(indices)
         return Matrix([self.columns[i] for i in chosen], [self.dtypes[i] for i in chosen], self.is_sparse)
 
+    def rounded_to_single(self) -> "Matrix":
+        return Matrix.of([column.rounded_to_single() for column in self.columns], np.dtype(np.float32), self.is_sparse)
+
     @property
     def dtype(self) -> Any:
         """The dtype of all the columns as one array, or `None` if that is not known."""

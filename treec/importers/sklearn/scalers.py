@@ -52,7 +52,7 @@ def _as_floats(matrix: Matrix, fitted_array: Any = None) -> Matrix:
         raise UnsupportedError("scaling in 16 bits is not supported; fit on float32 or float64")
     if dtype != SINGLE:
         return Matrix.of(matrix.columns, DOUBLE, matrix.is_sparse)
-    return Matrix.of([column.rounded_to_single() for column in matrix.columns], SINGLE, matrix.is_sparse)
+    return matrix.rounded_to_single()
 
 
 def _apply(matrix: Matrix, operation: Callable[[Column, float], Column], amounts: Any) -> Matrix:

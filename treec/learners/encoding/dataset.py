@@ -74,6 +74,10 @@ def ordered_levels(options: Options) -> dict[str, list[Any]]:
     return {str(name): list(levels) for name, levels in ordered.items()}
 
 
+def declared_categories(options: Options) -> list[str]:
+    return [*options.categorical, *ordered_levels(options)]
+
+
 def encode_table(table: Table, target: str, options: Options) -> Dataset:
     """Rows with no target or no weight are dropped."""
     try:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from treec.ir import DataError, OptionError
 from treec.learners.encoding.columns import numbers_if_plain
-from treec.learners.encoding.dataset import Dataset, encode_table, for_each_row, ordered_levels, role_columns
+from treec.learners.encoding.dataset import Dataset, declared_categories, encode_table, for_each_row, role_columns
 from treec.learners.encoding.target import exact_labels
 from treec.learners.options import Options, is_list
 from treec.tables.api import ReadOptions, Table, read_table
@@ -35,7 +35,7 @@ def read_datasets(
         return target, encode_table(table, target, options), None
     names = [name for name in table.frame.columns if not options.features or name in named_columns([target], options)]
     texts = [name for name in names if isinstance(table.frame[name].dtype, pd.CategoricalDtype)]
-    below = _read(options.validation, read_options, [*texts, *_declared_categories(options)], names, options)
+    below = _read(options.validation, read_options, [*texts, *declared_categories(options)], names, options)
     frame = pd.concat([table.frame[names], below.frame[names]], ignore_index=True)
     for name in names:
         if (table.frame[name].dtype.kind in "fiu") != (frame[name].dtype.kind in "fiu"):
@@ -53,7 +53,7 @@ def open_table(source: Any, target: Any, options: Options, read_options: ReadOpt
     for option, values in (("the target", target), ("weights", options.weights), ("folds", options.folds)):
         refuse_another_order(option, values, source)
     name = str(getattr(target, "name", None) or "target") if is_list(target) else str(target)
-    table = _read(source, read_options, _declared_categories(options), needed, options, options.ignore, name)
+    table = _read(source, read_options, declared_categories(options), needed, options, options.ignore, name)
     cells = for_each_row(table, "target", target if is_list(target) else name)
     labels = exact_labels(cells, None if is_list(target) else table.written, options)
     if is_list(target) or labels is not cells:
@@ -63,14 +63,10 @@ def open_table(source: Any, target: Any, options: Options, read_options: ReadOpt
 
 def named_columns(target: list[str], options: Options) -> list[str]:
     """Every column that the options need."""
-    named = [*target, *role_columns(options), *options.features, *_declared_categories(options)]
+    named = [*target, *role_columns(options), *options.features, *declared_categories(options)]
     if both := [name for name in named if name in options.ignore]:
         raise OptionError(f"{both[0]!r} is both used and ignored")
     return list(dict.fromkeys(named))
-
-
-def _declared_categories(options: Options) -> list[str]:
-    return [*options.categorical, *ordered_levels(options)]
 
 
 def _read(
@@ -85,5 +81,5 @@ def _read(
     table = read_table(source, read_options, as_text=as_text, ignore=ignore, needed=needed, as_written=target)
     if not table.source.is_text:
         return table
-    codes = {name: numbers_if_plain(table.frame[name]) for name in _declared_categories(options)}
+    codes = {name: numbers_if_plain(table.frame[name]) for name in declared_categories(options)}
     return replace(table, frame=table.frame.assign(**codes))

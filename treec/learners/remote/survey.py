@@ -16,6 +16,7 @@ from treec.learners.encoding.codes import MISSING
 from treec.learners.encoding.columns import Column, encode_column
 from treec.learners.encoding.dataset import (
     candidate_names,
+    declared_categories,
     is_requested,
     ordered_levels,
     report_unlabelled,
@@ -121,7 +122,7 @@ def usable_names(database: Database, target: str, options: Options) -> list[str]
 
 def keep_large_codes_exact(database: Database, names: Sequence[str], options: Options) -> None:
     """Have categories and classes viewed as text if doubles would merge them. The target is the first name."""
-    declared = {*options.categorical, *ordered_levels(options)}
+    declared = declared_categories(options)
     wide = [name for name in names if name in database.wide and name in {names[0], *declared}]
     if not wide:
         return
@@ -195,7 +196,7 @@ class Survey:
         return f"{self.sql[name]} <> ''" if self.is_text[name] else f"NOT isnan({self.sql[name]})"
 
     def _is_category(self, name: str) -> bool:
-        return self.is_text[name] or name in self.options.categorical or name in ordered_levels(self.options)
+        return self.is_text[name] or name in declared_categories(self.options)
 
     def _limit(self, name: str) -> int:
         if name in (self.target, self.options.folds) and not self.is_text[name]:

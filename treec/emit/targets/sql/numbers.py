@@ -5,6 +5,7 @@ from decimal import Decimal
 from math import copysign, floor, inf, isinf, nextafter
 
 from treec.ir import format_value
+from treec.ir.features import EXACT_WHOLE
 
 TINY = 1e-250
 """Below this, SQLite scales in steps and can miss by a bit however many digits it is given."""
@@ -15,7 +16,7 @@ SINGLE_OVERFLOW = 2.0**128 - 2.0**103
 def sqlite_digits(number: float) -> str:
     """The shortest text, unless it lies so near halfway to the next double that SQLite, rounding twice, may miss."""
     text = format_value(number)
-    if number.is_integer() and abs(number) < 2**53:
+    if number.is_integer() and abs(number) < EXACT_WHOLE:
         return text
     error = float(Decimal(text) - Decimal(number))
     gap = abs(nextafter(number, copysign(inf, error)) - number)
@@ -67,4 +68,4 @@ def single_cut(cut: float) -> float:
 
 
 def integer_cut(cut: float) -> float:
-    return float(floor(cut)) if abs(cut) < 2**53 else cut
+    return float(floor(cut)) if abs(cut) < EXACT_WHOLE else cut
